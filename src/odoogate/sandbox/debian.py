@@ -42,15 +42,26 @@ def unpack(mirror: str, suite: str, major: int, target: Path, log: Path, progres
     run(f"read Debian {suite}'s package list", ["apt-get", *options, "update"], log)
     names = run("look for Odoo in Debian", ["apt-cache", *options, "pkgnames", "odoo-"], log)
     package = choose_package(names.split(), major)
-    needs = run(f"read what {package} needs", ["apt-cache", *options, "depends", package], log)
-    # The web client's scripts and fonts are relative links into these packages.
-    assets = re.findall(r"^  Depends: ((?:libjs|fonts)-\S+)", needs, re.MULTILINE)
+    assets = _assets(options, package, log)
     progress(f"Downloading {package}")
     run(f"download {package}", ["apt-get", *options, "download", package, *assets], log, cwd=work)
     progress(f"Unpacking {package}")
     for archive in work.glob("*.deb"):
         run(f"unpack {archive.name}", ["dpkg-deb", "--extract", archive, target], log)
     shutil.rmtree(work)
+
+
+def _assets(options: list[str], package: str, log: Path) -> set[str]:
+    """The web client's scripts and fonts are relative links into these packages."""
+    found: set[str] = set()
+    new = {package}
+    while new:
+        needs = run(f"read what {package} needs", ["apt-cache", *options, "depends", *new], log)
+        # A choice among packages (a | b) is never the target of a link.
+        needs = re.sub(r"(?m)(^ \|.*\n)+.*", "", needs)
+        new = set(re.findall(r"(?m)^  Depends: ((?:libjs|fonts)-\S+)", needs)) - found
+        found |= new
+    return found
 
 
 def _private_apt(work: Path, mirror: str, suite: str) -> list[str]:

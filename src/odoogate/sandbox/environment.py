@@ -30,7 +30,14 @@ def prepare(source: Source, folder: Path, progress: Progress) -> Path:
     shutil.rmtree(venv, ignore_errors=True)
     run("create Odoo's environment", [find_uv_bin(), "venv", "--python", base, venv], log, cwd=folder)
     install: Command = [find_uv_bin(), "pip", "install", "--python", python, "--requirements", "-"]
-    run("install Odoo's Python packages", install, log, stdin=wanted, cwd=folder)
+    try:
+        run("install Odoo's Python packages", install, log, stdin=wanted, cwd=folder)
+    except GateError as error:
+        if wanted == _shipped(source):
+            raise
+        # Odoo pins what distributions ship, and old pins often have no wheel and no longer compile.
+        progress(f"{error.message}. Trying newer releases")
+        run("install Odoo's Python packages", install, log, stdin=_shipped(source), cwd=folder)
     stamp.write_text(digest)
     return python
 
@@ -39,11 +46,15 @@ def requirements(source: Source) -> str:
     """The tree's own list, less what needs C headers. Debian's package has none, so two lists ship here."""
     own = source.root / "requirements.txt"
     if not own.exists():
-        return (SHIPPED / ("14.txt" if source.major <= 15 else "19.txt")).read_text()
+        return _shipped(source)
     lines = own.read_text(encoding="utf-8").splitlines()
     kept = [line for line in lines if not re.match(r"(psycopg2|python-ldap)\b", line, re.IGNORECASE)]
     # Older versions import pkg_resources without listing it.
     return "\n".join([*kept, "psycopg2-binary<3", "setuptools<70", ""])
+
+
+def _shipped(source: Source) -> str:
+    return (SHIPPED / ("14.txt" if source.major <= 15 else "19.txt")).read_text()
 
 
 def find_python(versions: Sequence[str], folder: Path, progress: Progress) -> Path:
