@@ -1,0 +1,45 @@
+import pytest
+from typer.testing import CliRunner
+
+from odoogate.cli.sandbox import app
+from odoogate.errors import Code
+from odoogate.sandbox import Sandbox
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("ODOOGATE_SANDBOX_DIR", str(tmp_path / "sandbox"))
+    return tmp_path / "sandbox"
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, arguments)
+
+
+def test_status_and_down_of_a_sandbox_that_never_ran_create_nothing(home):
+    status = invoke("status")
+    assert (status.exit_code, "not running" in status.stdout) == (1, True)
+    assert invoke("down").exit_code == 0
+    assert not home.exists()
+
+
+@pytest.mark.parametrize(
+    "option",
+    [("--name", "../x"), ("--name", 'a"b'), ("--version", "13"), ("--version", "x"), ("--source", "/")],
+)
+def test_a_bad_option_is_refused_before_anything_is_made(home, option):
+    assert invoke("up", *option).exception.code == Code.INVALID_INPUT
+    assert not home.exists()
+
+
+def test_a_folder_that_cannot_be_used_is_a_clear_error(home):
+    home.touch()
+    assert "set ODOOGATE_SANDBOX_DIR" in invoke("up").exception.message
+
+
+@pytest.mark.odoo
+def test_status_prints_the_address_and_every_key():
+    running = Sandbox("19", name="test").up()
+    printed = invoke("status", "--name", "test").stdout
+    assert running.url in printed
+    assert all(account.key in printed for account in running.accounts.values())
