@@ -1,6 +1,10 @@
 """The one error that odoogate raises, and the codes that callers can act on."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
 from enum import StrEnum
+
+from odoogate.text import one_line
 
 
 class Code(StrEnum):
@@ -27,7 +31,28 @@ class GateError(Exception):
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(code, message)
         self.code = code
-        self.message = message
+        self.message = one_line(message)
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
+
+
+def invalid(message: str) -> GateError:
+    return GateError(Code.INVALID_INPUT, message)
+
+
+def quoted(value: object) -> str:
+    """What the caller typed, short enough and inert enough to stand in a message."""
+    text = repr(value)
+    return text if len(text) <= 80 else text[:79] + "…"
+
+
+def near(word: str, choices: Iterable[str], cutoff: float = 0.6) -> list[str]:
+    """The few choices that `word` may be a slip for, best first."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    return [by_lower[match] for match in get_close_matches(word[:80].lower(), by_lower, 3, cutoff)]
+
+
+def did_you_mean(matches: Iterable[str]) -> str:
+    listed = " or ".join(matches)
+    return f" Did you mean {listed}?" if listed else ""

@@ -25,7 +25,7 @@ Name = Annotated[str, typer.Option("--name", help="The instance. Each has its ow
 @app.command()
 def up(version: Version = "19", source: Source = None, name: Name = "demo") -> None:
     """Start Odoo in the background and print how to reach it. The first start builds it."""
-    with _opened(version, source, name) as sandbox:
+    with opened(version, source, name) as sandbox:
         running = sandbox.up()
     _show(running, sandbox.folder)
 
@@ -33,7 +33,7 @@ def up(version: Version = "19", source: Source = None, name: Name = "demo") -> N
 @app.command()
 def down(version: Version = "19", source: Source = None, name: Name = "demo") -> None:
     """Stop Odoo. Its data stays."""
-    with _opened(version, source, name) as sandbox:
+    with opened(version, source, name) as sandbox:
         sandbox.down()
     typer.echo(f"Sandbox {name} is stopped.")
 
@@ -41,7 +41,7 @@ def down(version: Version = "19", source: Source = None, name: Name = "demo") ->
 @app.command()
 def reset(version: Version = "19", source: Source = None, name: Name = "demo") -> None:
     """Throw away every change and start again from the demo data."""
-    with _opened(version, source, name) as sandbox:
+    with opened(version, source, name) as sandbox:
         running = sandbox.reset()
     _show(running, sandbox.folder)
 
@@ -49,7 +49,7 @@ def reset(version: Version = "19", source: Source = None, name: Name = "demo") -
 @app.command()
 def status(version: Version = "19", source: Source = None, name: Name = "demo") -> None:
     """Print how to reach Odoo, or exit with 1 if it is not running."""
-    with _opened(version, source, name) as sandbox:
+    with opened(version, source, name) as sandbox:
         running = sandbox.status()
     if running is None:
         typer.echo(f"Sandbox {name} is not running. `odoogate sandbox up` with the same options starts it.")
@@ -58,7 +58,7 @@ def status(version: Version = "19", source: Source = None, name: Name = "demo") 
 
 
 @contextmanager
-def _opened(version: str, source: Path | None, name: str) -> Iterator["Sandbox"]:
+def opened(version: str, source: Path | None, name: str) -> Iterator["Sandbox"]:
     """A sandbox that reports its progress on standard error: as a spinner on a terminal, else in lines."""
     from rich.console import Console
     from rich.text import Text

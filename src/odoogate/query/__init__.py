@@ -1,0 +1,1 @@
+"""Arguments become a checked query, and a checked query becomes a Table."""

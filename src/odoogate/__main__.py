@@ -1,0 +1,3 @@
+from odoogate.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""The commands, by name."""
+
+from typing import Annotated
+
+import typer
+
+from odoogate import __version__
+from odoogate.cli import audit, demo, doctor, policy, reads, sandbox, serve
+
+app = typer.Typer(
+    no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"odoogate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A gateway between AI agents and Odoo. Start with `odoogate demo` or `odoogate setup`."""
+
+
+for command in (
+    demo.demo,
+    doctor.doctor,
+    serve.mcp,
+    reads.info,
+    reads.describe,
+    reads.search,
+    reads.aggregate,
+    reads.report,
+    reads.resource,
+    policy.explain,
+):
+    app.command()(command)
+app.add_typer(policy.app, name="policy")
+app.add_typer(audit.app, name="audit")
+app.add_typer(sandbox.app, name="sandbox")

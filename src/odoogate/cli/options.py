@@ -1,0 +1,99 @@
+"""The options that several commands share."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from enum import StrEnum
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from odoogate.settings import Settings
+    from odoogate.tools.gate import Gate
+
+T = TypeVar("T")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    TEXT = "text"
+    JSON = "json"
+    CSV = "csv"
+    TSV = "tsv"
+
+
+AsFormat = Annotated[
+    Format | None,
+    typer.Option("--format", help="Default: table on a terminal, else text, as an agent reads it."),
+]
+Company = Annotated[str | None, typer.Option(help="A company's id or name. Default: all of the user's.")]
+Home = Annotated[
+    Path | None, typer.Option(help="The folder of the config file and the store. [ODOOGATE_HOME]")
+]
+
+# There is no flag for the key: other users of the machine can read a command line.
+_SETTINGS: dict[str, Any] = {
+    "url": Annotated[str | None, typer.Option(help="Odoo's address. [ODOO_URL]")],
+    "db": Annotated[str | None, typer.Option(help="The database. [ODOO_DB]")],
+    "username": Annotated[str | None, typer.Option(help="The login. [ODOO_USERNAME]")],
+    "company_id": Annotated[int | None, typer.Option(help="Keep to one company. [ODOO_COMPANY_ID]")],
+    "transport": Annotated[str | None, typer.Option(help="auto, json2 or jsonrpc. [ODOO_TRANSPORT]")],
+    "policy": Annotated[str | None, typer.Option(help="A preset or a TOML file. [ODOOGATE_POLICY]")],
+    "locale": Annotated[str | None, typer.Option(help="Tool descriptions: en, zh-TW, zh-CN or ja.")],
+    "default_limit": Annotated[int | None, typer.Option(help="Rows when a search gives no limit.")],
+    "timeout": Annotated[float | None, typer.Option(help="Seconds for one request to Odoo.")],
+    "max_response_bytes": Annotated[int | None, typer.Option(help="The cap on Odoo's reply.")],
+    "home": Home,
+    "config": Annotated[Path | None, typer.Option(help="A config file, instead of the home's.")],
+    "env_file": Annotated[Path | None, typer.Option(help="A .env file, instead of the home's.")],
+    "verbose": Annotated[bool, typer.Option("--verbose", help="Log requests and Odoo's own error text.")],
+}
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the settings' options, and hands it the Settings as its first argument."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        from odoogate.settings import load_settings
+
+        flags = {name: arguments.pop(name) for name in _SETTINGS}
+        _log_to_stderr(verbose=flags.pop("verbose"))
+        command(load_settings(**flags), **arguments)
+
+    own = list(inspect.signature(command).parameters.values())[1:]
+    shared = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if name == "verbose" else None,
+            annotation=kind,
+        )
+        for name, kind in _SETTINGS.items()
+    ]
+    vars(run)["__signature__"] = inspect.Signature([*own, *shared])
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    return run
+
+
+def through_gate(settings: "Settings", work: "Callable[[Gate], Awaitable[T]]") -> T:
+    import asyncio
+
+    from odoogate.api import open_gate
+
+    async def run() -> T:
+        async with open_gate(settings, "cli") as gate:
+            return await work(gate)
+
+    return asyncio.run(run())
+
+
+def _log_to_stderr(*, verbose: bool) -> None:
+    import logging
+
+    logging.basicConfig(format="%(name)s: %(message)s")
+    if verbose:
+        logging.getLogger("odoogate").setLevel(logging.DEBUG)
+        logging.getLogger("httpx2").setLevel(logging.INFO)

@@ -1,0 +1,18 @@
+"""`odoogate mcp`."""
+
+from typing import TYPE_CHECKING
+
+from odoogate.cli.options import with_settings
+
+if TYPE_CHECKING:
+    from odoogate.settings import Settings
+
+
+@with_settings
+def mcp(settings: "Settings") -> None:
+    """Serve an MCP client over standard input and output."""
+    import asyncio
+
+    from odoogate.mcp.stdio import serve
+
+    asyncio.run(serve(settings))

@@ -1,0 +1,36 @@
+"""The small text files that people write for odoogate, and the folder that holds them."""
+
+import stat
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from odoogate.errors import Code, GateError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise GateError(
+            Code.INVALID_CONFIG, f"cannot read {path}: {error.strerror}. Check the path."
+        ) from None
+    except UnicodeDecodeError:
+        raise GateError(Code.INVALID_CONFIG, f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise GateError(
+            Code.INVALID_CONFIG, f"{path} is not valid TOML: {error}. Correct that line."
+        ) from None
+
+
+def make_private(folder: Path) -> None:
+    """A folder for this user alone. One that others share on purpose, like /tmp, is left as it is."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    if mode & 0o077 and not mode & stat.S_ISVTX:
+        folder.chmod(0o700)

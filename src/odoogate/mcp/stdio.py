@@ -1,0 +1,23 @@
+"""Serves one client over standard input and output."""
+
+import logging
+
+from mcp.server.stdio import stdio_server
+
+from odoogate.api import open_gate
+from odoogate.errors import GateError
+from odoogate.mcp.server import build_server
+from odoogate.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+async def serve(settings: Settings) -> None:
+    async with open_gate(settings, "mcp") as gate, stdio_server() as (reading, writing):
+        try:
+            gate.policy()
+        except GateError as error:
+            # Clients bury a failed start in their logs. Each call will give this error where it is read.
+            log.error("%s", error)
+        server = build_server(gate, settings.locale)
+        await server.run(reading, writing, server.create_initialization_options())

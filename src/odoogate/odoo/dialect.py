@@ -1,0 +1,22 @@
+"""How versions of Odoo differ. Nothing outside this package looks at a version number."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Dialect:
+    """The version gives a first guess; `Reader` corrects it where the server lacks a method."""
+
+    specifications: bool  # web_search_read takes a nested specification, and ORDER BY takes NULLS LAST
+    formatted_groups: bool  # formatted_read_group exists; read_group is then gone or changed
+    groups_translations: bool  # groups of translated text are in the user's language
+    negates_computed: bool  # a negative or empty test is right on a field that is not a column
+
+    @classmethod
+    def guess(cls, major: int) -> "Dialect":
+        return cls(
+            specifications=major >= 17,
+            formatted_groups=major >= 18,  # it arrived between two releases, in saas~18.2
+            groups_translations=major >= 16,
+            negates_computed=major >= 19,
+        )

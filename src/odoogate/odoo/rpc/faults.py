@@ -1,0 +1,68 @@
+"""Odoo's exceptions as gateway errors, classed by name: an HTTP status has too many meanings.
+
+Odoo's own message is never passed on. It can quote SQL, and records that the policy or the user's
+rights keep hidden.
+"""
+
+import logging
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from odoogate.errors import Code, GateError
+from odoogate.odoo.backend import MissingMethodError
+
+log = logging.getLogger(__name__)
+
+BAD_KEY = (
+    "Odoo did not accept the key for this database and user: it is wrong, expired or revoked. "
+    "Make a new API key in Odoo under Preferences > Security, set ODOO_API_KEY and restart odoogate."
+)
+_BAD_DATABASE = "Odoo cannot open the database. Check ODOO_DB."
+_BY_NAME = {
+    "AccessDenied": (Code.AUTHENTICATION_FAILED, BAD_KEY),
+    "Unauthorized": (Code.AUTHENTICATION_FAILED, BAD_KEY),
+    "AccessError": (
+        Code.PERMISSION_DENIED,
+        "this Odoo user may not read {model}, or something that a requested field of it is computed from. "
+        "Leave it out, or ask an Odoo administrator for the right.",
+    ),
+    "MissingError": (Code.NOT_FOUND, "a {model} record was deleted while it was being read. Try again."),
+    "RequestEntityTooLarge": (Code.TOO_LARGE, "Odoo refused the request's size. Narrow the domain."),
+    "MemoryError": (Code.TOO_LARGE, "Odoo ran out of memory on this request. Narrow it."),
+    "QueryCanceled": (
+        Code.ODOO_UNAVAILABLE,
+        "Odoo's database gave up on the query. Narrow it, or try again.",
+    ),
+    "OperationalError": (Code.ODOO_UNAVAILABLE, "Odoo cannot reach its database. Try again."),
+    "PoolError": (Code.ODOO_UNAVAILABLE, "Odoo has no free database connection. Try again."),
+}
+
+
+def classify(error: Mapping[str, Any], model: str, method: str) -> GateError:
+    name = str(error.get("name")).rpartition(".")[2]
+    message = str(error.get("message"))
+    log.debug("Odoo raised %s in %s.%s: %s", name, model, method, message)
+    if name in ("NotFound", "AttributeError") and re.search(rf"\b{re.escape(method)}'", message):
+        return MissingMethodError(model, method)
+    if _lacks_model(name, message, model):
+        return GateError(
+            Code.MODEL_NOT_INSTALLED,
+            f"this Odoo has no model {model}. Its app is not installed, or not in this version.",
+        )
+    if name == "OperationalError" and re.search(r'database ".*" does not exist', message):
+        return GateError(Code.INVALID_CONFIG, _BAD_DATABASE)
+    if name in _BY_NAME:
+        code, text = _BY_NAME[name]
+        return GateError(code, text.format(model=model))
+    return GateError(
+        Code.ODOO_VALIDATION_ERROR,
+        f"Odoo refused {method} on {model} with {name if name.isidentifier() else 'an error'}. "
+        "Try other fields or conditions; Odoo's log has the details.",
+    )
+
+
+def _lacks_model(name: str, message: str, model: str) -> bool:
+    # JSON-RPC says it in a UserError, in the user's language: a few words around the model's name.
+    in_short = re.fullmatch(rf".{{0,30}}(?<![\w.]){re.escape(model)}(?![\w.]).{{0,30}}", message)
+    return name in ("NotFound", "UserError", "KeyError") and bool(in_short)

@@ -1,0 +1,172 @@
+"""One pooled HTTP connection to one Odoo, and the faults of the layers in between."""
+
+import asyncio
+import ssl
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+from pydantic_core import from_json, to_json
+
+from odoogate import __version__, limits
+from odoogate.errors import Code, GateError
+
+IN_FLIGHT = 16
+ATTEMPTS = 3
+LONGEST_WAIT = 10.0
+_PASSING = frozenset({429, 502, 503, 504})
+_DROPPED = (httpx2.NetworkError, httpx2.RemoteProtocolError)
+
+
+class LayerError(GateError):
+    """Something other than Odoo's API answered."""
+
+    def __init__(self, code: Code, message: str, status: int) -> None:
+        super().__init__(code, message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Reply:
+    path: str
+    status: int
+    headers: httpx2.Headers
+    body: Any  # None unless it was JSON
+    is_json: bool
+
+    def not_from_odoo(self) -> LayerError:
+        """The error for a reply that Odoo's API would not give. It says nothing about the user's rights."""
+        said = f"HTTP {self.status} for {self.path}"
+        code, message = Code.ODOO_UNAVAILABLE, f"a proxy or web server, not Odoo's API, answered {said}."
+        if 300 <= self.status < 400:
+            target = urlsplit(self.headers.get("location", ""))
+            place = f"{target.scheme}://{target.hostname}" if target.hostname else "another page"
+            code = Code.INVALID_CONFIG
+            message = (
+                f"the server answered {said}, a redirect to {place}. odoogate follows no redirect, so that "
+                "the key goes to no other host. Set ODOO_URL to the address where Odoo itself answers."
+            )
+        elif self.status == 429:
+            wait = self.retry_after()
+            code = Code.RATE_LIMITED
+            when = f"in {wait:.0f} s" if wait else "later"
+            message = f"the server is limiting requests ({said}). Try again {when}."
+        elif self.status == 413:
+            code, message = (
+                Code.TOO_LARGE,
+                f"the server refused the request's size ({said}). Narrow the domain.",
+            )
+        elif self.status >= 500:
+            message += " Odoo may be down or restarting; try again."
+        else:
+            message += " Check ODOO_URL and ODOO_DB, and that the proxy lets this path through."
+        return LayerError(code, message, self.status)
+
+    def retry_after(self) -> float | None:
+        text = self.headers.get("retry-after", "").strip()
+        if text.isdecimal():
+            return float(text)
+        try:
+            return max(0.0, (parsedate_to_datetime(text) - datetime.now(UTC)).total_seconds())
+        except (TypeError, ValueError):
+            return None
+
+
+class Http:
+    def __init__(self, url: str, timeout: float, max_bytes: int) -> None:
+        self._url = url
+        self._timeout = timeout
+        self._max_bytes = max_bytes
+        self._turns = asyncio.Semaphore(IN_FLIGHT)
+        secure = url.startswith("https:")
+        self._client = httpx2.AsyncClient(
+            limits=httpx2.Limits(max_connections=IN_FLIGHT, max_keepalive_connections=IN_FLIGHT),
+            # A proxy from the environment sees only a tunnel under https; under http it would see the key.
+            trust_env=secure,
+            verify=True if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # skips loading certificates
+        )
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def post(
+        self,
+        path: str,
+        body: Any,
+        *,
+        repeatable: bool,
+        headers: dict[str, str] | None = None,
+        bulk: bool = False,
+    ) -> Reply:
+        """The time-out covers connecting, every attempt, and reading the last byte."""
+        # A request that the client did not build carries none of the cookies that Odoo has set.
+        request = httpx2.Request(
+            "POST",
+            self._url + path,
+            content=to_json(body),
+            headers={
+                "Content-Type": "application/json",
+                "Accept-Encoding": "gzip",
+                "User-Agent": f"odoogate/{__version__}",
+                **(headers or {}),
+            },
+            extensions={"timeout": httpx2.Timeout(None).as_dict()},
+        )
+        cap = limits.RESPONSE_BYTES if bulk else self._max_bytes
+        try:
+            async with self._turns, asyncio.timeout(self._timeout) as deadline:
+                return await self._attempt(request, path, cap, ATTEMPTS if repeatable else 1, deadline)
+        except TimeoutError:
+            message = f"Odoo did not answer within {self._timeout:g} s. Narrow the request, or try again."
+        except httpx2.HTTPError as error:
+            message = self._explain(error)
+        raise GateError(Code.ODOO_UNAVAILABLE, message)
+
+    async def _attempt(
+        self, request: httpx2.Request, path: str, cap: int, attempts: int, deadline: asyncio.Timeout
+    ) -> Reply:
+        for attempt in range(1, attempts):
+            wait = 0.1 * attempt**2
+            try:
+                reply = await self._send(request, path, cap)
+            except _DROPPED:
+                await asyncio.sleep(wait)
+                continue
+            wait = reply.retry_after() or wait
+            time_left = (deadline.when() or 0) - asyncio.get_running_loop().time()
+            if reply.status not in _PASSING or wait > min(LONGEST_WAIT, time_left):
+                return reply
+            await asyncio.sleep(wait)
+        return await self._send(request, path, cap)
+
+    async def _send(self, request: httpx2.Request, path: str, cap: int) -> Reply:
+        response = await self._client.send(request, stream=True)
+        content = bytearray()
+        try:
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > cap:
+                    raise GateError(
+                        Code.TOO_LARGE, f"Odoo's reply is over {cap} bytes. Ask for fewer rows or fields."
+                    )
+        finally:
+            await response.aclose()
+        try:
+            return Reply(path, response.status_code, response.headers, from_json(content), is_json=True)
+        except ValueError:
+            return Reply(path, response.status_code, response.headers, None, is_json=False)
+
+    def _explain(self, error: httpx2.HTTPError) -> str:
+        host = urlsplit(self._url).netloc
+        if not isinstance(error, httpx2.ConnectError):
+            return f"the connection to {host} broke before Odoo's reply was whole. Try again."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return (
+                f"the TLS certificate of {host} is not trusted. Fix it, or name its issuer in SSL_CERT_FILE."
+            )
+        if "SSL" in str(error):
+            return f"the TLS handshake with {host} failed. Check whether ODOO_URL should start with http://."
+        return f"cannot connect to {host}. Check ODOO_URL, and that Odoo is running."

@@ -1,0 +1,84 @@
+"""Odoo's two HTTP APIs: JSON-2 since 19, and JSON-RPC before it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from odoogate.errors import Code, GateError
+from odoogate.odoo.rpc.faults import BAD_KEY, classify
+from odoogate.odoo.rpc.http import Http
+
+# Only these are sent again after a fault: a write may have been committed before its reply was lost.
+READS = frozenset(
+    {"context_get", "fields_get", "formatted_read_group", "read", "read_group", "search", "search_count"}
+    | {"search_read", "web_search_read"}
+)
+
+
+@dataclass
+class Json2:
+    http: Http
+    key: str = field(repr=False)
+    database: str | None
+    name = "json2"
+
+    async def log_in(self) -> int:
+        return int((await self.call("res.users", "context_get", {}, bulk=False))["uid"])
+
+    async def call(self, model: str, method: str, arguments: Mapping[str, Any], *, bulk: bool) -> Any:
+        headers = {"Authorization": f"Bearer {self.key}"}
+        if self.database:
+            headers["X-Odoo-Database"] = self.database
+        path = f"/json/2/{model}/{method}"
+        reply = await self.http.post(path, arguments, headers=headers, repeatable=method in READS, bulk=bulk)
+        if reply.status == 200 and reply.is_json:
+            return reply.body
+        if reply.status != 429 and isinstance(reply.body, dict) and {"name", "message"} <= reply.body.keys():
+            raise classify(reply.body, model, method)
+        raise reply.not_from_odoo()
+
+
+@dataclass
+class JsonRpc:
+    http: Http
+    key: str = field(repr=False)
+    database: str
+    username: str
+    uid: int = 0
+    name = "jsonrpc"
+
+    async def log_in(self) -> int:
+        arguments = [self.database, self.username, self.key, {}]
+        params = {"service": "common", "method": "authenticate", "args": arguments}
+        self.uid = await rpc(self.http, "/jsonrpc", params, about=("res.users", "authenticate"))
+        if not self.uid:
+            raise GateError(Code.AUTHENTICATION_FAILED, BAD_KEY)
+        return int(self.uid)
+
+    async def call(self, model: str, method: str, arguments: Mapping[str, Any], *, bulk: bool) -> Any:
+        named = dict(arguments)
+        # These go by position: the ids always do, and a domain was called `args` up to Odoo 15.
+        first = [named.pop(name) for name in ("ids", "domain") if name in named]
+        call = [self.database, self.uid, self.key, model, method, first, named]
+        params = {"service": "object", "method": "execute_kw", "args": call}
+        return await rpc(
+            self.http, "/jsonrpc", params, about=(model, method), repeatable=method in READS, bulk=bulk
+        )
+
+
+async def rpc(
+    http: Http,
+    path: str,
+    params: Mapping[str, Any],
+    *,
+    about: tuple[str, str],
+    repeatable: bool = True,
+    bulk: bool = False,
+) -> Any:
+    envelope = {"jsonrpc": "2.0", "method": "call", "id": 1, "params": params}
+    reply = await http.post(path, envelope, repeatable=repeatable, bulk=bulk)
+    if reply.status != 200 or not isinstance(reply.body, dict) or "jsonrpc" not in reply.body:
+        raise reply.not_from_odoo()
+    if "error" in reply.body:
+        raise classify(reply.body["error"].get("data") or {}, *about)
+    return reply.body.get("result")  # absent when the method returned None

@@ -1,0 +1,99 @@
+"""What an aggregate groups by and what it measures, checked."""
+
+import re
+from dataclasses import dataclass
+
+from odoogate.errors import Code, GateError, invalid, quoted
+from odoogate.odoo.schema import NUMBER, TIME, Field, Model
+from odoogate.query import money
+from odoogate.query.branch import as_label
+from odoogate.query.calendar import PERIODS, WEEKDAYS
+from odoogate.query.scope import Path, Scope
+
+FUNCTIONS = ("sum", "avg", "min", "max", "count", "count_distinct")
+_COUNTS = ("count", "__count", "id:count", "*:count", "count(*)", "*")
+_SPELLINGS = {"average": "avg", "mean": "avg", "distinct": "count_distinct", "total": "sum"}
+
+
+@dataclass(frozen=True)
+class Dimension:
+    title: str
+    path: Path
+    period: str | None = None
+
+    @property
+    def field(self) -> Field:
+        return self.path[-1].field
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    field: Field | None  # None counts records
+    function: str
+    pricing: money.Pricing | None = None
+
+
+COUNT = Measure("count", None, "count")
+
+
+async def dimension(scope: Scope, model: Model, text: str) -> Dimension:
+    name, _, period = (part.strip() for part in text.partition(":"))
+    path = await as_label(scope, await scope.shortest(await scope.path(model, name)))
+    owner, field = path[-1]
+    if field.type in ("html", "json") or money.pricing(owner, field):
+        raise invalid(
+            f"cannot group by {name}: it is {'text' if field.type in ('html', 'json') else 'an amount'}."
+        )
+    if any(step.field.to_many for step in path):
+        scope.note(f"a record counts once under each of its {name}, so the groups overlap")
+    if field.type not in TIME:
+        if period:
+            raise invalid(f"{quoted(text)} in group_by: only a date takes a period. Totals go in measures.")
+        return Dimension(name, path)
+    if not period:
+        scope.note(f"{name} is grouped by month; other periods are {', '.join(PERIODS)}")
+    period = period.lower() or "month"
+    if period not in PERIODS:
+        raise invalid(f"{quoted(period)} is not a period. Use one of: {', '.join(PERIODS)}.")
+    if period == "week":
+        scope.note(f"weeks start on {WEEKDAYS[scope.identity.week_start - 1]} and are named by that day")
+    if field.type == "datetime":
+        scope.note(f"times are in {scope.identity.zone.key}")
+    return Dimension(f"{name}:{period}", path, period)
+
+
+async def measure(scope: Scope, model: Model, text: str) -> Measure:
+    if text.lower() in _COUNTS and text not in model.fields:
+        return COUNT
+    name, function = split_measure(text)
+    path = await scope.shortest(await scope.path(model, name))
+    field = path[-1].field
+    if len(path) > 1 or field.to_many:
+        raise invalid(f"cannot measure {name}: it is on related records. Aggregate their model instead.")
+    if not function and field.type in NUMBER:
+        function = "sum"
+        scope.note(f"measure {name} was read as {name}:sum")
+    allowed = FUNCTIONS if field.type in NUMBER else FUNCTIONS[2:] if field.type in TIME else FUNCTIONS[4:]
+    if function not in allowed:
+        raise invalid(
+            f"{quoted(text)} is not a measure. {name} takes: {', '.join(f'{name}:{f}' for f in allowed)}."
+        )
+    (field,) = (step.field for step in await as_label(scope, path))
+    money.note_company(scope, field)
+    pricing = None if function.startswith("count") else money.pricing(model, field)
+    if pricing and field.type == "monetary" and pricing.source is None and not pricing.converted:
+        raise GateError(
+            Code.PERMISSION_DENIED, f"this user cannot read the currency of {name}, so it cannot be totalled."
+        )
+    return Measure(f"{name}:{function}", field, function, pricing)
+
+
+def split_measure(text: str) -> tuple[str, str]:
+    """`amount:sum`, or as SQL and Odoo also write it, `sum(amount)` and `total:sum(amount)`."""
+    if call := re.fullmatch(r"(?:\w+:)?(\w+)\(([\w.]+)\)", text):
+        function, name = call.groups()
+    else:
+        name, _, function = text.partition(":")
+    function = function.strip().lower()
+    return name.strip(), _SPELLINGS.get(function, function)

@@ -1,0 +1,158 @@
+"""The typed result of every read, and its text."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+from enum import Enum
+from typing import Any, TypeAlias
+
+from odoogate import limits
+from odoogate.text import one_line
+
+
+class Hidden(Enum):
+    """A value of a record that the user cannot read. It is not the same as empty."""
+
+    HIDDEN = "(hidden)"
+
+
+HIDDEN = Hidden.HIDDEN
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A related record. It has no name if its model is not exposed, or if it is `hidden` from the user."""
+
+    id: int
+    name: str | None = None
+    hidden: bool = False
+
+    def __str__(self) -> str:
+        name = HIDDEN.value if self.hidden else self.name
+        return f"{name} #{self.id}" if name else f"#{self.id}"
+
+
+@dataclass(frozen=True)
+class Money:
+    amount: Decimal
+    currency: str | None
+
+    def __str__(self) -> str:
+        return f"{self.amount:f} {self.currency}" if self.currency else f"{self.amount:f}"
+
+
+Cell: TypeAlias = bool | int | float | str | date | datetime | Ref | Money | Hidden | tuple[Ref, ...] | None
+Row: TypeAlias = tuple[Cell, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)
+    total: int | None = None  # records or groups that match, where known
+    next_offset: int | None = None
+    money_columns: tuple[str, ...] = ()  # set on the pages of an export, where a page may show no amount
+
+    def __iter__(self) -> Iterator[dict[str, Cell]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
+    def __str__(self) -> str:
+        notes = (f"# {one_line(note)}" for note in self.notes)
+        return "\n".join([line(self.columns), *map(line, self.rows), *notes])
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "columns": list(self.columns),
+            "rows": [[as_json(cell) for cell in row] for row in self.rows],
+            "notes": self.notes,
+            "total": self.total,
+            "next_offset": self.next_offset,
+        }
+
+
+@dataclass(frozen=True)
+class Document:
+    """A result in several parts: prose, and tables under headings."""
+
+    parts: tuple[str | Table, ...]
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.parts))
+
+
+Result: TypeAlias = Table | Document
+
+
+def as_text(cell: Cell) -> str:
+    match cell:
+        case None:
+            return ""
+        case bool():
+            return "true" if cell else "false"
+        case float():
+            return f"{Decimal(repr(cell)).normalize():f}"
+        case datetime():
+            return cell.replace(tzinfo=None).isoformat(" ")
+        case tuple():
+            return "; ".join(map(str, cell))
+        case Hidden():
+            return cell.value
+    return str(cell)
+
+
+def as_json(cell: Cell) -> Any:
+    match cell:
+        case Ref():
+            return {"id": cell.id, "name": cell.name} | ({"hidden": True} if cell.hidden else {})
+        case Money():
+            return {"amount": float(cell.amount), "currency": cell.currency}
+        case date():
+            return cell.isoformat()
+        case tuple():
+            return [as_json(ref) for ref in cell]
+        case Hidden():
+            return {"hidden": True}
+    return cell
+
+
+def line(row: Iterable[Cell]) -> str:
+    text = "\t".join(one_line(as_text(cell)) for cell in row)
+    bare = text.lstrip()
+    return f"\\{text}" if bare.startswith("#") and not bare[1:2].isdecimal() else text
+
+
+class Room:
+    """What still fits in a result. Values are cut, rows are kept whole or left out, and notes say so."""
+
+    def __init__(self, columns: Iterable[str]) -> None:
+        self._left = limits.RESULT_CHARS - limits.NOTE_CHARS - len(line(columns))
+        self.notes: list[str] = []
+
+    def admit(self, row: Row) -> Row | None:
+        kept = tuple(map(_cut, row))
+        self._left -= len(line(kept)) + 1
+        if self._left < 0:
+            return None
+        if kept != row and not self.notes:
+            self.notes.append(f"values ending in … are cut at {limits.VALUE_CHARS} characters")
+        return kept
+
+    def take(self, rows: Iterable[Row]) -> list[Row]:
+        kept = []
+        for row in rows:
+            if (admitted := self.admit(row)) is None:
+                break
+            kept.append(admitted)
+        return kept
+
+
+def _cut(cell: Cell) -> Cell:
+    if isinstance(cell, Ref) and cell.name and len(cell.name) > limits.VALUE_CHARS:
+        return Ref(cell.id, cell.name[: limits.VALUE_CHARS - 20] + "…")
+    if isinstance(cell, str | tuple) and len(text := as_text(cell)) > limits.VALUE_CHARS:
+        cut = text[: limits.VALUE_CHARS - 1]
+        # Half an id would name another record.
+        return (cut.rpartition(" ")[0] + " " if isinstance(cell, tuple) else cut) + "…"
+    return cell

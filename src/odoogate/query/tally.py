@@ -1,0 +1,263 @@
+"""Computes groups exactly.
+
+Odoo groups by the record's own fields wherever it can. The gateway then merges those parts along
+relations, into weeks, and across empty values. Where Odoo cannot group, each record is a part.
+Money is always kept apart by currency and by company.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import product
+from typing import Any, NamedTuple
+
+from odoogate import limits
+from odoogate.errors import Code, GateError
+from odoogate.odoo.domains import Domain, all_of, leaf
+from odoogate.odoo.reader import Group, Key, Link, Record, Total
+from odoogate.odoo.schema import NUMBER, TIME, Field, Model
+from odoogate.query.branch import Branch
+from odoogate.query.cells import decimal, plain_cell
+from odoogate.query.hops import too_many
+from odoogate.query.measures import Dimension, Measure
+from odoogate.query.scope import Scope
+from odoogate.query.table import HIDDEN, Cell
+from odoogate.tasks import together
+
+# SQL counts these as a person does. It would count empty text, and would not count an unset number.
+_COUNTABLE = ("many2one", "selection", "date", "datetime")
+
+
+class _Part(NamedTuple):
+    record: Record
+    size: int
+    states: list[Any]  # per measure: a Decimal, an extreme or None, a count, or a set of values
+
+
+@dataclass
+class Tally:
+    """One group. A key is a Link for a relation, and a cell otherwise."""
+
+    keys: tuple[Any, ...]
+    company: Link | None
+    size: int
+    values: list[Cell] = field(default_factory=list)
+
+
+class _OverlapError(Exception):
+    """Two of Odoo's groups fall together, and their distinct counts cannot be added."""
+
+
+@dataclass(frozen=True)
+class Grouping:
+    scope: Scope
+    model: Model
+    dimensions: Sequence[Dimension]
+    measures: Sequence[Measure]
+
+    @property
+    def owner(self) -> Field | None:
+        """The company field, if totals have to be kept apart by it."""
+        return self.model.company_field if any(measure.pricing for measure in self.measures) else None
+
+    async def all(self, domain: Domain) -> list[Tally]:
+        if self._native():
+            try:
+                return await self._merge(await self._per_company(domain, from_rows=False))
+            except _OverlapError:
+                pass
+        return await self._merge(await self._per_company(domain, from_rows=True))
+
+    async def largest(self, domain: Domain, by: Measure, count: int) -> list[Tally] | None:
+        """The `count` groups that are largest `by` a measure, if Odoo can pick them itself."""
+        one_to_one = all(
+            len(dimension.path) == 1 and dimension.field.type in ("many2one", "selection")
+            for dimension in self.dimensions
+        )
+        if not (self._native() and one_to_one) or self._converted() or (by.field and by.function != "sum"):
+            return None
+        total = Total(by.field, "sum") if by.field else Total(self.model.fields["id"], "count")
+        totals = list(dict.fromkeys([*self._totals(), total]))
+        groups = await self.scope.reader.working.groups(
+            self.model.name, domain, self._keys(), totals, count, total
+        )
+        if any(group.totals[totals.index(total)] is None for group in groups):
+            return None  # PostgreSQL ranked an empty sum first
+        return await self._merge([self._from_group(group) for group in groups if group.size])
+
+    def _converted(self) -> bool:
+        return any(measure.pricing and measure.pricing.converted for measure in self.measures)
+
+    def _splitters(self) -> list[Field]:
+        sources = [measure.pricing.source for measure in self.measures if measure.pricing]
+        return list(dict.fromkeys(field for field in (self.owner, *sources) if field))
+
+    def _keys(self) -> list[Key]:
+        periods: dict[Field, set[str | None]] = {field: {None} for field in self._splitters()}
+        for dimension in self.dimensions:
+            own = dimension.period if len(dimension.path) == 1 else None
+            periods.setdefault(dimension.path[0].field, set()).add(own)
+        # Odoo's weeks differ by version, so weeks, like several periods at once, are made of days.
+        return [
+            Key(field, "day" if len(wanted) > 1 or "week" in wanted else next(iter(wanted)))
+            for field, wanted in periods.items()
+        ]
+
+    def _totals(self) -> list[Total]:
+        return list(dict.fromkeys(total for measure in self.measures for total in _totals_for(measure)))
+
+    def _native(self) -> bool:
+        counted = [m.field for m in self.measures if m.field and m.function.startswith("count")]
+        return all(
+            field.type in _COUNTABLE or field.name == "id" for field in counted
+        ) and self.scope.reader.can_group(
+            [key.field for key in self._keys()], [total.field for total in self._totals()]
+        )
+
+    async def _per_company(self, domain: Domain, *, from_rows: bool) -> list[_Part]:
+        runs = [(self.scope, domain)]
+        if self._converted() and self.owner:
+            own = self.owner.name
+            runs = [
+                (self.scope.within(c), all_of(domain, leaf(own, "=", c.id))) for c in self.scope.companies
+            ]
+        parts = await together((self._rows if from_rows else self._groups)(*run) for run in runs)
+        return [part for some in parts for part in some]
+
+    async def _groups(self, scope: Scope, domain: Domain) -> list[_Part]:
+        most = limits.RELATED_IDS
+        groups = await scope.reader.working.groups(
+            self.model.name, domain, self._keys(), self._totals(), most + 1
+        )
+        if len(groups) > most:
+            raise GateError(
+                Code.TOO_LARGE, f"there are over {most} groups. Narrow the domain, or group by less."
+            )
+        return [self._from_group(group) for group in groups if group.size]
+
+    def _from_group(self, group: Group) -> _Part:
+        record = {key.field.name: value for key, value in zip(self._keys(), group.keys, strict=True)}
+        totals = dict(zip(self._totals(), group.totals, strict=False))
+        states = [
+            _group_state(m, group.size, *(totals[total] for total in _totals_for(m))) for m in self.measures
+        ]
+        return _Part(record, group.size, states)
+
+    async def _rows(self, scope: Scope, domain: Domain) -> list[_Part]:
+        if await scope.reader.count(self.model.name, domain) > limits.RELATED_IDS:
+            raise too_many(self.model)
+        branch, parts = self._branch(), []
+        selection = await branch.selection([*self._splitters(), *(m.field for m in self.measures if m.field)])
+        async for records in scope.reader.scan(selection, domain):
+            await branch.add_archived(records)
+            parts += [_Part(record, 1, [_row_state(m, record) for m in self.measures]) for record in records]
+        return parts
+
+    def _branch(self) -> Branch:
+        branch = Branch(self.scope, self.model, whole=True)
+        for position, dimension in enumerate(self.dimensions):
+            branch.add(position, dimension.path)
+        return branch
+
+    async def _merge(self, parts: list[_Part]) -> list[Tally]:
+        branch, owner = self._branch(), self.owner
+        await branch.follow([part.record for part in parts], named=False)
+        merged: dict[Hashable, tuple[Tally, list[Any], list[Any]]] = {}
+        for record, size, states in parts:
+            company = record[owner.name] if owner else None
+            currencies = [self._currency(measure, record) for measure in self.measures]
+            for keys in product(*(self._values(branch, record, dimension) for dimension in self.dimensions)):
+                identity = (*map(_identity, keys), _identity(company), *currencies)
+                if identity not in merged:
+                    fresh = [set(state) if isinstance(state, set) else state for state in states]
+                    merged[identity] = (Tally(keys, company, size), fresh, currencies)
+                    continue
+                tally, sofar, _ = merged[identity]
+                tally.size += size
+                sofar[:] = map(_combine, self.measures, sofar, states)
+        for tally, sofar, currencies in merged.values():
+            tally.values = [
+                self._value(*each, tally.size) for each in zip(self.measures, sofar, currencies, strict=True)
+            ]
+        return [tally for tally, _, _ in merged.values()]
+
+    def _currency(self, measure: Measure, record: Record) -> Any:
+        pricing = measure.pricing
+        return pricing and pricing.currency(
+            self.scope, record[pricing.source.name] if pricing.source else None
+        )
+
+    def _values(self, branch: Branch, record: Record, dimension: Dimension) -> list[Any]:
+        keys = (self._key(dimension, value) for value in branch.reach(record, dimension.path))
+        return list({_identity(key): key for key in keys}.values())
+
+    def _key(self, dimension: Dimension, value: Any) -> Any:
+        if value is HIDDEN or dimension.field.relation or (value is None and len(dimension.path) > 1):
+            return value
+        if dimension.period:
+            return (
+                self.scope.calendar.label(self.scope.calendar.local(value), dimension.period)
+                if value
+                else None
+            )
+        return plain_cell(self.scope, dimension.field, value)
+
+    def _value(self, measure: Measure, state: Any, currency: Any, size: int) -> Cell:
+        if measure.field is None or measure.function.startswith("count"):
+            return len(state) if isinstance(state, set) else int(state)
+        if measure.field.type in TIME:
+            return plain_cell(self.scope, measure.field, state)
+        average = measure.function == "avg"
+        amount: Decimal = state / size if average else state
+        if measure.pricing:
+            return measure.pricing.money(amount, currency, rounded=average)
+        return int(amount) if measure.field.type == "integer" and not average else float(round(amount, 9))
+
+
+def _totals_for(measure: Measure) -> list[Total]:
+    """An average is a sum over a size, so it merges. An unset number counts as the 0 that it reads as."""
+    if measure.field is None:
+        return []
+    own = Total(measure.field, "sum" if measure.function == "avg" else measure.function)
+    extreme = measure.function in ("min", "max") and measure.field.type in NUMBER
+    return [own, Total(measure.field, "count")] if extreme else [own]
+
+
+def _group_state(measure: Measure, size: int, value: Any = None, set_in: int | None = None) -> Any:
+    if measure.field is None:
+        return size
+    if measure.function.startswith("count"):
+        return value or 0
+    if measure.field.type in TIME:
+        return value
+    if measure.function in ("min", "max") and (set_in or 0) < size:
+        return _combine(measure, decimal(value), Decimal(0))
+    return decimal(value)
+
+
+def _row_state(measure: Measure, record: Record) -> Any:
+    if measure.field is None:
+        return 1
+    value = record[measure.field.name]
+    present = bool(value) or measure.field.type in (*NUMBER, "boolean")
+    if measure.function == "count_distinct":
+        return {_identity(value) or 0} if present else set()
+    if measure.function == "count":
+        return int(present)
+    return (value or None) if measure.field.type in TIME else decimal(value)
+
+
+def _combine(measure: Measure, first: Any, second: Any) -> Any:
+    if measure.function in ("min", "max"):
+        present = [value for value in (first, second) if value is not None]
+        return (min if measure.function == "min" else max)(present, default=None)
+    if measure.function != "count_distinct":
+        return first + second
+    if not isinstance(first, set):
+        raise _OverlapError
+    first |= second
+    return first
+
+
+def _identity(key: Any) -> Any:
+    return key.id if isinstance(key, Link) else key

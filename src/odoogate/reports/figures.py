@@ -1,0 +1,109 @@
+"""The queries that reports are made of, and the table of ranked lines with a total for each company."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+from odoogate import limits
+from odoogate.odoo.reader import Link
+from odoogate.query.aggregate import check_grouping, sortable
+from odoogate.query.labels import refs
+from odoogate.query.scope import Scope
+from odoogate.query.search import bounded, check_search
+from odoogate.query.table import Cell, Money, Ref, Room, Row, Table
+from odoogate.query.tally import Tally
+
+_USUAL_ROWS = 100
+
+
+async def totals(
+    scope: Scope, model: str, domain: list[Any], group_by: Sequence[str], measures: Sequence[str]
+) -> list[Tally]:
+    """Every group, however many."""
+    matching, grouping = await check_grouping(scope, model, domain, group_by, measures)
+    await scope.settle(matching.model)
+    return await grouping.all(await matching.domain(scope))
+
+
+async def look_up(scope: Scope, model: str, domain: list[Any], fields: Sequence[str]) -> list[Row]:
+    """Every row of a small model, archived ones too: old postings and stock still refer to them."""
+    search = await check_search(scope, model, domain, fields, newest_first=False)
+    search = replace(search, where=replace(search.where, archived=True))
+    rows = [row async for page in search.stream() for row in page.rows]
+    scope.call.ids = []
+    return rows
+
+
+def add(first: Any, second: Any) -> Any:
+    if isinstance(first, Money):
+        assert first.currency == second.currency, "lines are keyed by their currency"
+        return Money(first.amount + second.amount, first.currency)
+    return first + second
+
+
+@dataclass(frozen=True)
+class Line:
+    key: Any  # a Link, or a cell
+    company: Link | None
+    values: tuple[Any, ...]  # counts, and amounts in one currency
+
+    @property
+    def section(self) -> tuple[int, str]:
+        currencies = (value.currency or "" for value in self.values if isinstance(value, Money))
+        return (self.company.id if self.company else 0, next(currencies))
+
+
+def lines_of(tallies: Iterable[Tally]) -> list[Line]:
+    return [Line(tally.keys[0], tally.company, tuple(tally.values)) for tally in tallies]
+
+
+async def ranked(
+    scope: Scope,
+    columns: Sequence[str],
+    lines: list[Line],
+    relation: str,
+    limit: int | None,
+    notes: list[str],
+) -> Table:
+    """Lines in their given order within each company, and under each company its total over all lines."""
+    sections: dict[tuple[int, str], list[Line]] = defaultdict(list)
+    for line in sorted(lines, key=lambda line: line.section):
+        sections[line.section].append(line)
+    # Take from each company in turn: their amounts cannot be ranked against each other.
+    in_turn = [line for rank in zip_longest(*sections.values()) for line in rank if line]
+    chosen = in_turn[: bounded(scope, limit, _USUAL_ROWS, limits.GROUPS)]
+    names = await refs(scope, relation, (line.key for line in chosen if isinstance(line.key, Link)))
+    companies = await refs(scope, "res.company", (line.company for line in lines if line.company))
+    several = len(sections) > 1
+    header = (columns[0], *["company"] * several, *columns[1:])
+
+    def row(key: Any, line: Line, values: Iterable[Cell]) -> Row:
+        company: list[Ref | None] = [companies[line.company.id] if line.company else None] * several
+        return (names[key.id] if isinstance(key, Link) else key, *company, *values)
+
+    room = Room(header)
+    sums = room.take(row("Total", section[0], _sum(section)) for section in sections.values())
+    fitting = room.take(row(line.key, line, line.values) for line in chosen)
+    shown = sorted(zip(chosen, fitting, strict=False), key=lambda pair: pair[0].section)
+    cut = [f"{len(shown)} rows of {len(lines)} are shown; a total covers them all"] * (
+        len(shown) < len(lines)
+    )
+    return Table(
+        header,
+        [*(row for _, row in shown), *sums],
+        [*notes, *cut, *room.notes, *scope.call.notes],
+        len(lines),
+    )
+
+
+def largest_first(lines: Iterable[Line], position: int) -> list[Line]:
+    return sorted(lines, key=lambda line: (-line.values[position].amount, sortable(line.key)))
+
+
+def _sum(lines: list[Line]) -> tuple[Any, ...]:
+    total = lines[0].values
+    for line in lines[1:]:
+        total = tuple(map(add, total, line.values))
+    return total
