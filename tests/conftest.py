@@ -31,13 +31,18 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def sandboxes():
+def instance():
+    return os.environ.get("TEST_SANDBOX") or f"tests-{os.environ.get('PYTEST_XDIST_WORKER', 'gw0')}"
+
+
+@pytest.fixture(scope="session")
+def sandboxes(instance):
     """Starts a version's sandbox when it is first asked for."""
-    kept, started = os.environ.get("TEST_SANDBOX"), {}
+    kept, started = "TEST_SANDBOX" in os.environ, {}
 
     def start(version):
         if version not in started:
-            sandbox = Sandbox(version, name=kept or f"tests-{os.environ.get('PYTEST_XDIST_WORKER', 'gw0')}")
+            sandbox = Sandbox(version, name=instance)
             started[version] = sandbox, sandbox.up() if kept else sandbox.reset()
         return started[version]
 

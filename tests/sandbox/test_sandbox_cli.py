@@ -3,7 +3,6 @@ from typer.testing import CliRunner
 
 from odoogate.cli.sandbox import app
 from odoogate.errors import Code
-from odoogate.sandbox import Sandbox
 
 
 @pytest.fixture
@@ -38,8 +37,8 @@ def test_a_folder_that_cannot_be_used_is_a_clear_error(home):
 
 
 @pytest.mark.odoo
-def test_status_prints_the_address_and_every_key():
-    running = Sandbox("19", name="test").up()
-    printed = invoke("status", "--name", "test").stdout
+def test_status_prints_the_address_and_every_key(sandboxes, instance):
+    _, running = sandboxes("19")
+    printed = invoke("status", "--name", instance).stdout
     assert running.url in printed
     assert all(account.key in printed for account in running.accounts.values())

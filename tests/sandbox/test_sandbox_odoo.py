@@ -37,13 +37,13 @@ def names(rows, field):
 
 
 @pytest.fixture(scope="module", params=["19", "14"])
-def running(request):
-    return Sandbox(request.param, name="test").up()
+def running(request, sandboxes):
+    return sandboxes(request.param)[1]
 
 
 def test_two_companies_keep_their_books_in_two_currencies(running):
     call = client(running, "bookkeeper")
-    companies = call("res.company", "search_read", [], ["currency_id"], order="id")
+    companies = call("res.company", "search_read", [], ["currency_id"], order="id", limit=2)
     assert [company["currency_id"][1] for company in companies] == ["USD", "EUR"]
     invoices = [SEEDED, ["move_type", "!=", "entry"], ["state", "=", "posted"]]
     rows = call("account.move", "search_read", invoices, ["company_id", "move_type", "payment_state"])

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from odoogate import limits
 from odoogate.errors import Code, GateError, invalid
@@ -9,6 +10,7 @@ from odoogate.odoo.domains import Domain, all_of, among
 from odoogate.odoo.reader import SCAN_PAGE, Record, Selection, Sort
 from odoogate.query.branch import Branch, UnreadError, as_label
 from odoogate.query.defaults import default_fields, default_sorts
+from odoogate.query.denials import explain_denial
 from odoogate.query.money import pricing
 from odoogate.query.order import sorts
 from odoogate.query.scope import Path, Scope
@@ -30,7 +32,13 @@ class Search:
     async def page(self, limit: int, offset: int) -> Table:
         scope, branch = self.scope, self._branch(whole=False)
         domain, selection = await self.where.domain(scope), await branch.selection()
-        records, total = await scope.reader.page(selection, domain, limit, offset, self.sorts)
+        read = partial(scope.reader.page, domain=domain, limit=limit, offset=offset, sorts=self.sorts)
+        try:
+            records, total = await read(selection)
+        except GateError as error:
+            if error.code is not Code.PERMISSION_DENIED:
+                raise
+            raise await explain_denial(scope, selection, read, error) from None
         await branch.follow(records)
         room = Room(self.columns)
         rows, shown, cuts = self._fit(branch, records, room)

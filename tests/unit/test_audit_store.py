@@ -1,0 +1,106 @@
+import sqlite3
+import stat
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from odoogate import GateError
+from odoogate.store import tables
+from odoogate.store.connection import FILE
+from odoogate.store.database import MIGRATIONS, Database
+from odoogate.tools.audit import Entry
+
+ENTRY = Entry("seller", "demo", "mcp", "odoo_search_read", "sale.order", "search", (1, 2), 2, 12, "OK")
+
+
+@pytest.fixture
+def database(home):
+    with closing(Database(home)) as opened:
+        for outcome in ("OK", "NOT_EXPOSED", "OK"):
+            opened.audit.append(replace(ENTRY, outcome=outcome))
+        yield opened
+
+
+def tamper(home, sql):
+    with closing(sqlite3.connect(home / FILE)) as connection:
+        connection.executescript(sql)
+
+
+def test_the_home_and_the_store_are_private(database, home):
+    assert stat.S_IMODE(home.stat().st_mode) == 0o700
+    assert {stat.S_IMODE(path.stat().st_mode) for path in home.iterdir()} == {0o600}
+
+
+def test_rows_come_newest_first_and_can_be_filtered(database):
+    def found(limit=None, **filters):
+        return [row["id"] for row in database.audit.rows(limit, **filters)]
+
+    assert found() == [3, 2, 1]
+    assert found(1) == [3]
+    assert found(refused=True) == found(outcome="NOT_EXPOSED") == [2]
+    assert found(user="seller' OR 1=1 --") == found(since=datetime.now(UTC) + timedelta(hours=1)) == []
+
+
+@pytest.mark.parametrize(
+    ("sql", "fault"),
+    [
+        ("SELECT 1", None),
+        *[
+            (f'UPDATE audit SET "{column.name}" = 9 WHERE id = 2', "row 2 was changed")
+            for column in tables.audit.columns
+            if column.name != "id"
+        ],
+        ("DELETE FROM audit WHERE id = 1", "row 1 is missing"),
+        ("DELETE FROM audit WHERE id = 3", "the chain should not end at row 2"),
+        ("DELETE FROM audit", "the chain should not end at row 0"),
+    ],
+)
+def test_verify_finds_any_change(database, home, sql, fault):
+    tamper(home, sql)
+    assert database.audit.verify().fault == fault
+
+
+def test_several_processes_create_one_store_and_write_one_chain(home):
+    script = (
+        "import sys, pathlib; from odoogate.tools.audit import Entry\n"
+        "from odoogate.store.database import Database\n"
+        "input(); audit = Database(pathlib.Path(sys.argv[1])).audit\n"
+        f"for _ in range(50): audit.append({ENTRY!r})"
+    )
+    writers = [
+        subprocess.Popen([sys.executable, "-c", script, home], stdin=subprocess.PIPE) for _ in range(4)
+    ]
+    for writer in writers:
+        with writer.stdin:
+            writer.stdin.write(b"\n")
+    assert [writer.wait(120) for writer in writers] == [0] * 4
+    with closing(Database(home)) as opened:
+        verdict = opened.audit.verify()
+    assert (verdict.rows, verdict.fault) == (200, None)
+
+
+def test_the_migrations_end_in_the_declared_tables(database):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == tables.REVISION
+    with database.connections.transaction(write=False) as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_a_store_of_a_newer_release_is_refused(database, home):
+    tamper(home, "UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(GateError, match=r"STORE_UNAVAILABLE.*newer odoogate"):
+        Database(home)
+
+
+def test_a_file_that_is_no_store_is_refused_and_left_alone(home):
+    home.mkdir()
+    (home / FILE).write_text("my notes" * 100)
+    with pytest.raises(GateError, match=r"STORE_UNAVAILABLE.*not a database"):
+        Database(home)
+    assert (home / FILE).read_text() == "my notes" * 100
