@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from odoogate import __version__
-from odoogate.cli import audit, demo, doctor, policy, reads, sandbox, serve
+from odoogate.cli import audit, demo, doctor, policy, reads, sandbox, serve, setup
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None
@@ -29,6 +29,7 @@ def root(
 
 for command in (
     demo.demo,
+    setup.setup,
     doctor.doctor,
     serve.mcp,
     reads.info,
