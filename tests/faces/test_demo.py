@@ -1,0 +1,53 @@
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from odoogate.sandbox import Sandbox
+
+ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.odoo
+
+
+@pytest.fixture
+def demo_sandbox():
+    sandbox = Sandbox("19")
+    was_running = sandbox.status()
+    yield
+    if not was_running:
+        sandbox.down()
+
+
+async def check_demo(printed):
+    assert re.search(r"\d+ JPY", printed)
+    assert "NOT_EXPOSED: sale.order.access_token" in printed
+    entry = json.loads(re.search(r"^\{$.*^\}$", printed, re.MULTILINE | re.DOTALL)[0])["mcpServers"]["odoo"]
+    async with Client(StdioServerParameters(**entry)) as client:
+        assert "login\tadmin" in (await client.call_tool("odoo_server_info", {})).content[0].text
+
+
+def run(*command, **options):
+    return subprocess.check_output(command, text=True, **options)
+
+
+@pytest.mark.usefixtures("demo_sandbox")
+async def test_the_demo_answers_refuses_and_prints_an_entry_that_works():
+    await check_demo(run(sys.executable, "-m", "odoogate", "demo"))
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("demo_sandbox")
+async def test_a_wheel_installed_elsewhere_holds_every_file_and_runs_the_demo(tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    tracked = run("git", "ls-files", cwd=ROOT / "src").split()
+    with zipfile.ZipFile(wheel) as archive:
+        assert set(tracked) <= set(archive.namelist())
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", wheel)
+    await check_demo(run(tmp_path / "venv/bin/odoogate", "demo", cwd=tmp_path))
