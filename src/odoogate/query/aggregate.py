@@ -10,7 +10,15 @@ from odoogate.odoo.reader import Link
 from odoogate.odoo.schema import Model
 from odoogate.query import money
 from odoogate.query.labels import refs
-from odoogate.query.measures import COUNT, Dimension, Measure, dimension, measure, split_measure
+from odoogate.query.measures import (
+    COUNT,
+    Dimension,
+    Measure,
+    dimension,
+    measure,
+    require_currency,
+    split_measure,
+)
 from odoogate.query.order import Term, parse_order, require_names
 from odoogate.query.scope import Scope, Step
 from odoogate.query.search import bounded
@@ -54,7 +62,7 @@ async def aggregate(
         matching.note_if_empty(scope)
     total = None if picked is not None and len(picked) > most else len(tallies)
     if asked or len(tallies) > most:
-        _note_mixed(grouping, rankings, tallies)
+        _note_mixed(grouping, rankings, tallies, complete=total is not None)
     await _sort(grouping, tallies, rankings)
     return await _table(grouping, tallies, most, total)
 
@@ -79,6 +87,8 @@ async def check_grouping(
         list({value.title: value for value in values if value}.values()),
     )
     await scope.attempt(_check_splits(grouping, model))
+    for value in grouping.measures:
+        await scope.attempt(require_currency(scope, model, value, grouping.dimensions))
     return matching, grouping
 
 
@@ -144,9 +154,15 @@ def _default_rankings(grouping: Grouping) -> list[_Ranking]:
     return [*periods, _Ranking(grouping.measures[0], descending=True)]
 
 
-def _note_mixed(grouping: Grouping, rankings: list[_Ranking], tallies: list[Tally]) -> None:
+def _note_mixed(grouping: Grouping, rankings: list[_Ranking], tallies: list[Tally], complete: bool) -> None:
+    """The largest groups can all be in one currency, just because its unit is small."""
     for by in (ranking.by for ranking in rankings):
-        if isinstance(by, Measure) and by.field and len(_currencies(tallies)) > 1:
+        if (
+            isinstance(by, Measure)
+            and by.pricing
+            and by.field
+            and (len(_currencies(tallies)) > 1 or not complete)
+        ):
             money.note_comparison(grouping.scope, grouping.model, by.field)
 
 

@@ -95,7 +95,8 @@ def _days(text: str) -> Span | None:
         return _day(date(*map(int, match.groups())))
     if match := re.fullmatch(r"(\d{4})(?:-(\d\d?)|-?q([1-4]))?", text):
         year, month, quarter = match.groups()
-        start = date(min(int(year), _LAST.year), int(month or (int(quarter) * 3 - 2 if quarter else 1)), 1)
+        first = int(month or (int(quarter) * 3 - 2 if quarter else 1))
+        start = date(max(_FIRST.year, min(int(year), _LAST.year)), first, 1)
         return Span(start, add_months(start, 1 if month else 3 if quarter else 12))
     return None
 

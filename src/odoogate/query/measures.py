@@ -1,6 +1,7 @@
 """What an aggregate groups by and what it measures, checked."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from odoogate.errors import Code, GateError, invalid, quoted
@@ -9,6 +10,7 @@ from odoogate.query import money
 from odoogate.query.branch import as_label
 from odoogate.query.calendar import PERIODS, WEEKDAYS
 from odoogate.query.scope import Path, Scope
+from odoogate.tasks import together
 
 FUNCTIONS = ("sum", "avg", "min", "max", "count", "count_distinct")
 _COUNTS = ("count", "__count", "id:count", "*:count", "count(*)", "*")
@@ -41,7 +43,7 @@ async def dimension(scope: Scope, model: Model, text: str) -> Dimension:
     name, _, period = (part.strip() for part in text.partition(":"))
     path = await as_label(scope, await scope.shortest(await scope.path(model, name)))
     owner, field = path[-1]
-    if field.type in ("html", "json") or money.pricing(owner, field):
+    if field.type in ("html", "json") or money.is_money(owner, field):
         raise invalid(
             f"cannot group by {name}: it is {'text' if field.type in ('html', 'json') else 'an amount'}."
         )
@@ -82,11 +84,39 @@ async def measure(scope: Scope, model: Model, text: str) -> Measure:
     (field,) = (step.field for step in await as_label(scope, path))
     money.note_company(scope, field)
     pricing = None if function.startswith("count") else money.pricing(model, field)
-    if pricing and field.type == "monetary" and pricing.source is None and not pricing.converted:
+    if pricing and not (pricing.source or pricing.current or pricing.converted):
         raise GateError(
             Code.PERMISSION_DENIED, f"this user cannot read the currency of {name}, so it cannot be totalled."
         )
     return Measure(f"{name}:{function}", field, function, pricing)
+
+
+async def require_currency(scope: Scope, model: Model, value: Measure, keys: Sequence[Dimension]) -> None:
+    """A line with no currency of its own is in that of its document, so its totals must be split by that."""
+    field = value.field
+    if (
+        field is None
+        or value.pricing
+        or value.function.startswith("count")
+        or not money.is_money(model, field)
+    ):
+        return
+    links = [link for link in model.fields.values() if link.type == "many2one" and link.stored]
+    parents = await together(scope.session.model(link.relation) for link in links)
+    paths = [
+        f"{link.name}.currency_id"
+        for link, parent in zip(links, parents, strict=True)
+        if "currency_id" in parent.fields and _lists(parent, model)
+    ]
+    if paths and not any(key.title in paths for key in keys):
+        raise invalid(
+            f"{field.name} is in the currency of the record that it belongs to. "
+            "Add that record's currency_id to group_by, as a path."
+        )
+
+
+def _lists(parent: Model, model: Model) -> bool:
+    return any(field.type == "one2many" and field.relation == model.name for field in parent.fields.values())
 
 
 def split_measure(text: str) -> tuple[str, str]:

@@ -7,6 +7,7 @@ Money is always kept apart by currency and by company.
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import product
 from typing import Any, NamedTuple
@@ -58,7 +59,8 @@ class Grouping:
     @property
     def owner(self) -> Field | None:
         """The company field, if totals have to be kept apart by it."""
-        return self.model.company_field if any(measure.pricing for measure in self.measures) else None
+        owned = any(measure.pricing and not measure.pricing.current for measure in self.measures)
+        return self.model.company_field if owned else None
 
     async def all(self, domain: Domain) -> list[Tally]:
         if self._native():
@@ -83,7 +85,12 @@ class Grouping:
         )
         if any(group.totals[totals.index(total)] is None for group in groups):
             return None  # PostgreSQL ranked an empty sum first
-        return await self._merge([self._from_group(group) for group in groups if group.size])
+        parts = [self._from_group(group) for group in groups if group.size]
+        try:
+            tallies = await self._merge(parts)
+        except _OverlapError:
+            return None
+        return tallies if len(tallies) == len(parts) else None  # the rest of a merged group may be cut off
 
     def _converted(self) -> bool:
         return any(measure.pricing and measure.pricing.converted for measure in self.measures)
@@ -136,7 +143,9 @@ class Grouping:
         return [self._from_group(group) for group in groups if group.size]
 
     def _from_group(self, group: Group) -> _Part:
-        record = {key.field.name: value for key, value in zip(self._keys(), group.keys, strict=True)}
+        record = {
+            key.field.name: _inside(key, value) for key, value in zip(self._keys(), group.keys, strict=True)
+        }
         totals = dict(zip(self._totals(), group.totals, strict=False))
         states = [
             _group_state(m, group.size, *(totals[total] for total in _totals_for(m))) for m in self.measures
@@ -212,6 +221,13 @@ class Grouping:
         if measure.pricing:
             return measure.pricing.money(amount, currency, rounded=average)
         return int(amount) if measure.field.type == "integer" and not average else float(round(amount, 9))
+
+
+def _inside(key: Key, value: Any) -> Any:
+    """Noon of a period's first day. Odoo's time zone tables can put its midnight an hour off from ours."""
+    if value and key.period and key.field.type == "datetime":
+        return str(datetime.fromisoformat(value) + timedelta(hours=12))
+    return value
 
 
 def _totals_for(measure: Measure) -> list[Total]:

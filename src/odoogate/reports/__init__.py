@@ -37,6 +37,8 @@ async def run_report(scope: Scope, name: str, **arguments: str | int) -> Table:
     scope.call.raise_faults()
     try:
         await report.require(scope)
+        # Odoo does not tell a user whether a record rule limits them.
+        scope.note("only records that this user may see in Odoo are counted")
         return await report.run(scope, request)
     except GateError as error:
         if error.code not in _LACKS:

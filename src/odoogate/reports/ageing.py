@@ -1,7 +1,7 @@
 """What partners owed on a day, by how overdue it was then.
 
 Today's open items do not give a past day's debts. An item's balance on that day is what is open of it
-now, plus whatever was reconciled against it later.
+now, plus whatever was reconciled against it later, or with a draft entry, which Odoo 19 allows.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
+from odoogate.errors import Code, GateError
 from odoogate.odoo.reader import Link
 from odoogate.query.scope import Scope
 from odoogate.query.table import Money, Table
@@ -37,8 +38,10 @@ class _Amount(NamedTuple):
 
 async def _aged(side: _Side, scope: Scope, request: Request) -> Table:
     as_of = request.as_of
+    accounts = ("account_id", "in", await _accounts(scope, side))
+    drafts = [accounts, ("parent_state", "!=", "posted")]
     items = [
-        ("account_id", "in", await _accounts(scope, side)),
+        accounts,
         ("parent_state", "=", "posted"),
         ("date", "<=", as_of),
         *request.matching("partner_id"),
@@ -46,13 +49,23 @@ async def _aged(side: _Side, scope: Scope, request: Request) -> Table:
     found = await together(
         [
             *(_open_now(scope, items, as_of, column) for column in range(len(_TITLES))),
-            _settled_later(scope, items, as_of, "debit_move_id", 1),
-            _settled_later(scope, items, as_of, "credit_move_id", -1),
+            *(_settled_later(scope, items, as_of, sign, drafts) for sign in (1, -1)),
         ]
     )
     lines = largest_first(_lines([amount for some in found for amount in some], side.sign), -1)
     notes = [f"{side.meaning} at the end of {as_of}, by days overdue then; posted items, in company currency"]
     return await ranked(scope, ("partner", *_TITLES, "total"), lines, "res.partner", request.limit, notes)
+
+
+async def _require_whole_ledger(scope: Scope) -> None:
+    """Sellers and buyers can read their invoices' items but not the payments, so their balances are false."""
+    # Odoo describes this field to just those groups that its rules let see every journal item.
+    if "total_invoiced" not in (await scope.session.model("res.partner")).fields:
+        raise GateError(
+            Code.PERMISSION_DENIED,
+            "this Odoo user has no accounting rights, and so does not see every payment. "
+            "open_invoices lists the invoices that they can see.",
+        )
 
 
 async def _accounts(scope: Scope, side: _Side) -> list[Any]:
@@ -73,9 +86,12 @@ async def _open_now(scope: Scope, items: list[Any], as_of: date, column: int) ->
     return [_Amount(tally.keys[0], tally.company, column, _money(tally.values[0])) for tally in tallies]
 
 
-async def _settled_later(scope: Scope, items: list[Any], as_of: date, link: str, sign: int) -> list[_Amount]:
+async def _settled_later(
+    scope: Scope, items: list[Any], as_of: date, sign: int, drafts: list[Any]
+) -> list[_Amount]:
+    link, other = ("debit_move_id", "credit_move_id")[::sign]
     keys = [f"{link}.{key}" for key in ("partner_id", "company_id", "date_maturity:day", "date:day")]
-    domain = [("max_date", ">", as_of), (link, "any", items)]
+    domain = ["|", ("max_date", ">", as_of), (other, "any", drafts), (link, "any", items)]
     amounts = []
     for tally in await totals(scope, "account.partial.reconcile", domain, keys, ["amount:sum"]):
         partner, company, due, booked = tally.keys
@@ -122,7 +138,9 @@ def _report(name: str, side: _Side) -> Report:
         Need("account.partial.reconcile", "amount max_date debit_move_id credit_move_id company_id"),
     )
     summary = f"{side.meaning.capitalize()}, per partner, by days overdue"
-    return Report(name, summary, ("as_of", "search"), needs, partial(_aged, side))
+    return Report(
+        name, summary, ("as_of", "search"), needs, partial(_aged, side), precondition=_require_whole_ledger
+    )
 
 
 RECEIVABLES = _report("aged_receivables", _Side("asset_receivable", "receivable", 1, "owed to us"))

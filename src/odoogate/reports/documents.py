@@ -17,6 +17,7 @@ _INVOICE = "name partner_id invoice_date invoice_date_due amount_total amount_re
 _TASK = "name project_id stage_id user_ids|user_id date_deadline"
 _OPEN = ("draft", "sent")
 _CLOSED = ("1_done", "1_canceled")
+_TEMPLATE_FLAGS = ("has_template_ancestor", "has_project_template")
 
 
 async def _customers(scope: Scope, request: Request) -> Table:
@@ -59,7 +60,7 @@ async def _overdue_tasks(scope: Scope, request: Request) -> Table:
             for flag in ("fold", "is_closed")
             if flag in stages.fields
         ]
-    domain += [(flag, "=", False) for flag in ("has_template_ancestor",) if flag in model.fields]
+    domain += [(flag, "=", False) for flag in _TEMPLATE_FLAGS if flag in model.fields]
     fields = _TASK.replace("user_ids|user_id", "user_ids" if "user_ids" in model.fields else "user_id")
     table = await _list(scope, request, model.name, domain, fields, "date_deadline")
     note = f"tasks that are open now, with a deadline before {request.as_of}"

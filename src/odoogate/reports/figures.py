@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from odoogate import limits
+from odoogate.odoo.domains import EVERYTHING, Domain, all_of
 from odoogate.odoo.reader import Link
 from odoogate.query.aggregate import check_grouping, sortable
 from odoogate.query.labels import refs
@@ -19,12 +20,17 @@ _USUAL_ROWS = 100
 
 
 async def totals(
-    scope: Scope, model: str, domain: list[Any], group_by: Sequence[str], measures: Sequence[str]
+    scope: Scope,
+    model: str,
+    domain: list[Any],
+    group_by: Sequence[str],
+    measures: Sequence[str],
+    unchecked: Domain = EVERYTHING,
 ) -> list[Tally]:
-    """Every group, however many."""
+    """Every group, however many. `unchecked` may name only fields that the report needs, and no input."""
     matching, grouping = await check_grouping(scope, model, domain, group_by, measures)
     await scope.settle(matching.model)
-    return await grouping.all(await matching.domain(scope))
+    return await grouping.all(all_of(await matching.domain(scope), unchecked))
 
 
 async def look_up(scope: Scope, model: str, domain: list[Any], fields: Sequence[str]) -> list[Row]:
@@ -93,7 +99,7 @@ async def ranked(
     return Table(
         header,
         [*(row for _, row in shown), *sums],
-        [*notes, *cut, *room.notes, *scope.call.notes],
+        [*["total: 0"] * (not lines), *notes, *cut, *room.notes, *scope.call.notes],
         len(lines),
     )
 

@@ -65,6 +65,7 @@ class Report:
     needs: tuple[Need, ...]
     run: Callable[[Scope, Request], Awaitable[Table]]
     groupings: tuple[str, ...] = ()  # the first is the default
+    precondition: Callable[[Scope], Awaitable[None]] | None = None
 
     @property
     def usage(self) -> str:
@@ -74,6 +75,8 @@ class Report:
         await together(scope.model(need.model) for need in self.needs if scope.exposure.model(need.model))
         for need in self.needs:
             await need.require(scope)
+        if self.precondition:
+            await self.precondition(scope)
 
 
 def read_request(scope: Scope, report: Report, arguments: Mapping[str, Any]) -> Request:
@@ -101,7 +104,9 @@ def _argument(scope: Scope, report: Report, name: str, value: Any) -> Any:
         return value
     start, end = scope.calendar.span(value)
     if isinstance(start, datetime):
-        return start.date()
+        day = start.astimezone(scope.identity.zone).date()
+        scope.note(f"{name} was read as the whole day {day}")
+        return day
     return start if name == "date_from" else end - timedelta(days=1)
 
 

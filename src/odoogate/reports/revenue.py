@@ -1,5 +1,6 @@
 """Invoiced revenue, as Odoo's own invoice analysis counts it."""
 
+from odoogate.odoo.domains import leaf
 from odoogate.query.aggregate import sortable
 from odoogate.query.scope import Scope
 from odoogate.query.table import Table
@@ -7,7 +8,9 @@ from odoogate.reports.figures import largest_first, lines_of, ranked, totals
 from odoogate.reports.report import Need, Report, Request
 
 _MODEL = "account.invoice.report"
-_SALES = ("out_invoice", "out_refund", "out_receipt")
+_SALES = ("out_invoice", "out_refund")
+# The model holds receipts too, but does not list their type among its keys, so no checked domain can name it.
+_WITH_RECEIPTS = leaf("move_type", "in", [*_SALES, "out_receipt"])
 _GROUPINGS = {  # the key, and the model that it leads to
     "month": ("invoice_date:month", ""),
     "customer": ("commercial_partner_id", "res.partner"),
@@ -27,11 +30,10 @@ async def _revenue(scope: Scope, request: Request) -> Table:
     )
     domain = [
         ("state", "=", "posted"),
-        ("move_type", "in", _SALES),
         *request.during("invoice_date"),
         *request.matching(*searched),
     ]
-    lines = lines_of(await totals(scope, _MODEL, domain, [key], ["price_subtotal:sum"]))
+    lines = lines_of(await totals(scope, _MODEL, domain, [key], ["price_subtotal:sum"], _WITH_RECEIPTS))
     lines = largest_first(lines, 0) if relation else sorted(lines, key=lambda line: sortable(line.key))
     period = f"{request.date_from or 'the start'} to {request.date_to or 'the latest'}"
     notes = [f"posted invoices less credit notes, before tax, in company currency, {period}"]
