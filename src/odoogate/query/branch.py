@@ -10,6 +10,7 @@ from odoogate.odoo.reader import Link, Record, Selection, read_in_chunks
 from odoogate.odoo.schema import Field, Model
 from odoogate.query import money
 from odoogate.query.cells import decimal, plain_cell
+from odoogate.query.copies import original_path
 from odoogate.query.hops import too_many
 from odoogate.query.labels import inline_label, label_of, refs
 from odoogate.query.scope import Path, Scope
@@ -178,6 +179,7 @@ class Branch:
 
 async def as_label(scope: Scope, path: Path) -> Path:
     """display_name can spell out hidden fields, so it stands for the fullest name that does not."""
+    path = await original_path(scope, path)
     model, field = path[-1]
     if field.name != "display_name":
         return path

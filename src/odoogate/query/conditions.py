@@ -135,7 +135,8 @@ async def _family(scope: Scope, step: Step, operator: str, value: Any) -> Test:
     target = await scope.related(step) if field.relation else model
     # As in Odoo, a link from a model to itself names the hierarchy, and the test is on the record.
     own = target.name == model.name and not field.to_many
-    parent = field if own and field.relation else target.first(_PARENT_FIELDS.get(target.name, "parent_id"))
+    usual = target.first(_PARENT_FIELDS.get(target.name, "parent_id"), "x_parent_id")
+    parent = field if own and field.relation else usual
     if parent is None or parent.relation != target.name:
         raise invalid(f"{target.name} is not a hierarchy, so {operator} does not apply. Use = or in.")
     parent_step = await scope.step(target, parent.name)

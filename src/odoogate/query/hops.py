@@ -70,7 +70,7 @@ class _Walk:
                 if len(known) < len(parts):
                     return None
                 return all_of(*known) if isinstance(test, All) != negate else any_of(*known)
-            case Empty() | Compare() if self._trusted(test.field) or not _includes_empty(test, negate):
+            case Empty() | Compare() if self._trusted(test.field) or not includes_empty(test, negate):
                 return _leaf(test, negate)
         return None
 
@@ -89,7 +89,9 @@ class _Walk:
             if self.first_try:
                 raise
             ids = await far._matches(hop.test, all_of(hop.field.members, await self._linked(hop, within)))
-        if negate and ids and not self._trusted(hop.field):
+        # Before 19, "not in" on a one2many matches nothing if one of the ids belongs to no record.
+        fragile = hop.field.type == "one2many" and not self.reader.dialect.negates_computed
+        if negate and ids and (fragile or not self._trusted(hop.field)):
             return await self._except(among(hop.field.name, ids), within)
         return among(hop.field.name, ids, negate=negate)
 
@@ -148,7 +150,7 @@ def too_many(model: Model) -> GateError:
     )
 
 
-def _includes_empty(test: Empty | Compare, negate: bool) -> bool:
+def includes_empty(test: Empty | Compare, negate: bool) -> bool:
     if isinstance(test, Empty):
         return not negate
     # An empty number reads as 0, and so it compares as 0.
@@ -165,6 +167,8 @@ def _leaf(test: Empty | Compare, negate: bool) -> Domain:
     field = test.field
     if isinstance(test, Empty):
         return _emptiness(field, negate)
+    if field.type == "boolean":
+        return leaf(field.name, "=", not negate)
     name, operator, value = field.name, test.operator, test.value
     if operator == "in":
         alone = len(value) == 1
@@ -175,7 +179,7 @@ def _leaf(test: Empty | Compare, negate: bool) -> Domain:
         domain = leaf(name, _INVERSE[operator] if negate else operator, value)
         if field.type in TEXT and not negate:
             domain = all_of(domain, _emptiness(field, negate=True))
-    if _includes_empty(test, negate) and field.name != "id":
+    if includes_empty(test, negate) and field.name != "id":
         return any_of(domain, _emptiness(field, negate=False))
     return domain
 
@@ -185,7 +189,9 @@ def _emptiness(field: Field, negate: bool) -> Domain:
         return leaf(field.name, "=", negate)
     blanks: list[object] = [False]
     if field.type in NUMBER:
-        blanks = [0, False] if field.column else [0]
+        # Odoo 19 counts an empty amount as 0.0, and not as 0.
+        zero = 0.0 if field.type == "monetary" else 0
+        blanks = [zero, False] if field.column else [zero]
     elif field.type in TEXT and (field.column or field.related):
         blanks = [False, ""]
     tests = [leaf(field.name, "!=" if negate else "=", blank) for blank in blanks]

@@ -11,7 +11,7 @@ from odoogate import limits
 from odoogate.errors import Code, GateError, did_you_mean, invalid, near, quoted
 from odoogate.odoo.schema import NUMBER, TEXT, TIME, Field
 from odoogate.query.calendar import Span
-from odoogate.query.domain import ORDERINGS, PATTERNS, All, AnyOf, Not
+from odoogate.query.domain import ORDERINGS, PATTERNS, All, AnyOf
 from odoogate.query.predicates import Compare, Empty, Test
 from odoogate.query.scope import Scope
 
@@ -23,7 +23,7 @@ _MOST_KEYS = 30
 def plain_test(scope: Scope, field: Field, operator: str, value: Any) -> Test:
     if field.type == "boolean" and operator in ("=", "in"):
         truths = {_truth(scope, field, item) for item in listed(scope, field, operator, value)}
-        return AnyOf(tuple(Not(Empty(field)) if truth else Empty(field) for truth in sorted(truths)))
+        return one_of(field, [True] if True in truths else [], or_empty=False in truths)
     if field.type == "selection":
         return _selection_test(scope, field, operator, value)
     if field.type in TIME and operator in ("=", "in", *ORDERINGS):

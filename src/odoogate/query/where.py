@@ -7,9 +7,10 @@ from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import EVERYTHING, Domain, all_of, any_of, leaf
 from odoogate.odoo.schema import Model
 from odoogate.query.conditions import check
+from odoogate.query.copies import original_test
 from odoogate.query.domain import All, AnyOf, Not, parse_domain
 from odoogate.query.hops import to_domain
-from odoogate.query.predicates import Empty, Test
+from odoogate.query.predicates import Compare, Empty, Test
 from odoogate.query.scope import Scope
 
 
@@ -21,9 +22,8 @@ class Where:
 
     async def domain(self, scope: Scope) -> Domain:
         """Runs the hops, so it comes after every check."""
-        return await to_domain(
-            scope.reader, self.model, self.test, all_of(self._archive(), self._company(scope))
-        )
+        test = await original_test(scope, self.model, self.test)
+        return await to_domain(scope.reader, self.model, test, all_of(self._archive(), self._company(scope)))
 
     def note_if_empty(self, scope: Scope) -> None:
         if self.model.active and not self.archived:
@@ -66,5 +66,5 @@ def _asks_for_archived(model: Model, test: Test, negate: bool) -> Iterator[bool]
     elif isinstance(test, All | AnyOf):
         for item in test.items:
             yield from _asks_for_archived(model, item, negate)
-    elif isinstance(test, Empty) and model.active and test.field.name == model.active.name:
-        yield not negate
+    elif isinstance(test, Empty | Compare) and model.active and test.field.name == model.active.name:
+        yield isinstance(test, Empty) != negate
