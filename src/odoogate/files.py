@@ -8,20 +8,26 @@ from typing import Any
 from odoogate.errors import Code, GateError
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, optional: bool = False) -> str:
+    """An `optional` file may be absent. One that is there and cannot be read is always an error."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
+        if optional and isinstance(error, FileNotFoundError | NotADirectoryError):
+            return ""
         raise GateError(
             Code.INVALID_CONFIG, f"cannot read {path}: {error.strerror}. Check the path."
         ) from None
     except UnicodeDecodeError:
-        raise GateError(Code.INVALID_CONFIG, f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        text = None
+    if text is None or "\0" in text:  # UTF-16 without its mark passes for UTF-8
+        raise GateError(Code.INVALID_CONFIG, f"{path} is not UTF-8 text. Save it again as UTF-8.")
+    return text
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, *, optional: bool = False) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path, optional=optional))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise GateError(
             Code.INVALID_CONFIG, f"{path} is not valid TOML: {error}. Correct that line."

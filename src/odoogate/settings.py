@@ -13,7 +13,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from odoogate import limits
 from odoogate.errors import Code, GateError, did_you_mean, near
@@ -34,6 +34,16 @@ VARIABLES = {
     "max_response_bytes": "ODOOGATE_MAX_RESPONSE_BYTES",
 }
 _OF_ONE_SERVER = ("api_key", "db", "username", "company_id", "transport")
+_EXPECTED = {
+    "db": "the database's name, in plain ASCII",
+    "company_id": "the id of one company, such as 1",
+    "transport": "auto, json2 or jsonrpc",
+    "locale": "en, zh-TW, zh-CN or ja",
+    "default_limit": f"a whole number from 1 to {limits.ROWS}",
+    "timeout": "a number of seconds, above 0 and up to 300",
+    "max_response_bytes": f"a whole number from 1 to {limits.RESPONSE_BYTES}",
+}
+_SPELLINGS = {variable: name for name, variable in VARIABLES.items()} | {"ODOO_POLICY": "policy"}
 
 
 class Settings(BaseModel):
@@ -55,6 +65,13 @@ class Settings(BaseModel):
     max_response_bytes: int = Field(1_000_000, ge=1, le=limits.RESPONSE_BYTES)
     withheld_key: str | None = None  # why a key that was found is not used
 
+    @field_validator("company_id", "default_limit", "timeout", "max_response_bytes", mode="before")
+    @classmethod
+    def _no_boolean(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise ValueError("true is not the number 1")
+        return value
+
     def credentials(self) -> tuple[str, str]:
         if self.url and self.api_key:
             return self.url, self.api_key.get_secret_value()
@@ -68,10 +85,14 @@ class _Layer:
     origin: str
     values: dict[str, Any]
     stored: bool = False
+    strangers: tuple[str, ...] = ()  # variables that look like Odoo's and are no setting
 
     @property
     def url(self) -> str | None:
-        return normalise_url(str(self.values["url"])) if "url" in self.values else None
+        try:
+            return normalise_url(str(self.values["url"])) if "url" in self.values else None
+        except GateError as error:
+            raise GateError(error.code, f"{error.message} Correct it in {self.origin}.") from None
 
 
 def default_home() -> Path:
@@ -81,20 +102,22 @@ def default_home() -> Path:
 def load_settings(
     *, home: Path | None = None, config: Path | None = None, env_file: Path | None = None, **flags: Any
 ) -> Settings:
-    home = (home or default_home()).absolute()
+    home = (home or default_home()).expanduser().absolute()  # an MCP client starts no shell to expand ~
     layers = [
         _Layer("the options", _given(flags)),
         _config_layer(config, home),
-        _Layer("the environment", _from_variables(os.environ)),
+        _Layer("the environment", _from_variables(os.environ), strangers=_strangers(os.environ)),
         _env_file_layer(env_file, home),
     ]
+    _refuse_slips(layers)
     url = next((layer.url for layer in layers if layer.url), None)
     merged: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for layer in reversed(layers):
         usable = _for_server(layer, url, overridden=layers[0].url is not None)
         if "api_key" in layer.values and "api_key" not in usable:
-            merged["withheld_key"] = f"The key in {layer.origin} goes only to the URL that is kept beside it."
+            beside = f"which is {layer.url}" if layer.url else "and there is none"
+            merged["withheld_key"] = f"The key in {layer.origin} goes only to the URL beside it, {beside}."
         merged |= usable
         origins |= dict.fromkeys(usable, layer.origin)
     try:
@@ -107,22 +130,38 @@ def load_settings(
 def normalise_url(text: str) -> str:
     """The server's root, from any address that a person copies out of their browser."""
     text = text.strip()
-    if "://" not in text:
-        text = (
-            "http://" if re.match(r"(localhost|127(\.\d+){3}|\[::1\])([:/]|$)", text) else "https://"
-        ) + text
+    if not re.match(r"\w+://", text):
+        is_local = re.match(r"(?i)(localhost|127(\.\d+){3}|\[::1\])([:/?#]|$)", text)
+        text = ("http://" if is_local else "https://") + text
     try:
         parts = urlsplit(text)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        usable = (
+            parts.scheme in ("http", "https") and parts.port != 0 and parts.hostname not in ("http", "https")
+        )
     except ValueError:
         usable = False
-    if not usable or re.search(r"[\s\\@]", parts.netloc):
+    if not usable or not re.fullmatch(r"([\w-]+(\.[\w-]+)*\.?|\[[\w:.]+\])(:\d+)?", parts.netloc):
         raise GateError(
             Code.INVALID_CONFIG,
             "ODOO_URL must look like https://mycompany.odoo.com, with no user or password in it.",
         )
     root = re.sub(r"/(odoo|web|json/2|jsonrpc|xmlrpc)(/.*)?$", "", parts.path).rstrip("/")
-    return f"{parts.scheme}://{parts.netloc.lower()}{root}"
+    host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
+    return f"{parts.scheme}://{host}{root}"
+
+
+def _refuse_slips(layers: list[_Layer]) -> None:
+    """A misspelt policy or company that was passed over would widen what is exposed.
+
+    Other tools have ODOO_ variables too, so only a close miss of a setting that is given nowhere counts.
+    """
+    given = {name for layer in layers for name in layer.values}
+    for layer in layers:
+        for variable in layer.strangers:
+            meant = [_SPELLINGS[match] for match in near(variable, _SPELLINGS, 0.88)]
+            if meant and meant[0] not in given:
+                hint = did_you_mean([VARIABLES[meant[0]]])
+                raise GateError(Code.INVALID_CONFIG, f"{layer.origin}: there is no setting {variable}.{hint}")
 
 
 def _for_server(layer: _Layer, url: str | None, *, overridden: bool) -> dict[str, Any]:
@@ -134,37 +173,54 @@ def _for_server(layer: _Layer, url: str | None, *, overridden: bool) -> dict[str
 
 
 def _config_layer(path: Path | None, home: Path) -> _Layer:
-    file = path or home / CONFIG_FILE
-    values = read_toml(file) if path or file.exists() else {}
+    file = path.expanduser() if path else home / CONFIG_FILE
+    values = read_toml(file, optional=not path)
     if unknown := [name for name in values if name not in VARIABLES]:
-        hints = [
-            f"{file}: there is no setting {name!r}.{did_you_mean(near(name, VARIABLES, 0.5))}"
-            for name in unknown
-        ]
+        hints = [f"{file}: there is no setting {name!r}.{_hint(name, values[name])}" for name in unknown]
         raise GateError(Code.INVALID_CONFIG, " ".join(hints))
     return _stored_layer(file, _given(values))
 
 
+def _hint(name: str, value: object) -> str:
+    if isinstance(value, dict):
+        return f" Remove the [{name}] line: this file has no sections."
+    bare = re.sub(r"(?i)^odoo(gate)?_", "", name)
+    return did_you_mean(near(bare, VARIABLES)) or f" The settings are {', '.join(VARIABLES)}."
+
+
 def _env_file_layer(path: Path | None, home: Path) -> _Layer:
-    file = path or home / ".env"
-    if not (path or file.exists()):
-        return _stored_layer(file, {})
-    from dotenv import dotenv_values
-
-    return _stored_layer(
-        file, _from_variables(dotenv_values(stream=io.StringIO(read_text(file)), interpolate=False))
-    )
+    file = path.expanduser() if path else home / ".env"
+    text = read_text(file, optional=not path)
+    variables = _parse_env(file, text) if text else {}
+    return _stored_layer(file, _from_variables(variables), _strangers(variables))
 
 
-def _stored_layer(file: Path, values: dict[str, Any]) -> _Layer:
+def _parse_env(file: Path, text: str) -> dict[str, str | None]:
+    from dotenv.parser import parse_stream  # dotenv_values would pass over a line that it cannot read
+
+    bindings = list(parse_stream(io.StringIO(text)))
+    for binding in bindings:
+        if binding.error or (binding.key and (binding.value is None or not binding.key.isidentifier())):
+            blank_lines = re.split(r"\S", binding.original.string)[0].count("\n")
+            line = binding.original.line + blank_lines
+            raise GateError(Code.INVALID_CONFIG, f"{file}: line {line} is not NAME=value. Correct that line.")
+    return {binding.key: binding.value for binding in bindings if binding.key}
+
+
+def _stored_layer(file: Path, values: dict[str, Any], strangers: tuple[str, ...] = ()) -> _Layer:
     policy = values.get("policy")
     if isinstance(policy, str) and re.search(r"[./\\]", policy):  # a path, not a preset's name
         values["policy"] = str(file.absolute().parent / Path(policy).expanduser())
-    return _Layer(str(file), values, stored=True)
+    return _Layer(str(file), values, stored=True, strangers=strangers)
 
 
 def _from_variables(variables: Mapping[str, str | None]) -> dict[str, Any]:
     return _given({name: variables.get(variable) for name, variable in VARIABLES.items()})
+
+
+def _strangers(variables: Mapping[str, str | None]) -> tuple[str, ...]:
+    known = VARIABLES.values()
+    return tuple(name for name in _given(variables) if name.upper().startswith("OD") and name not in known)
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -174,4 +230,6 @@ def _given(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _explain(fault: Mapping[str, Any], origins: Mapping[str, str]) -> str:
     name = str(fault["loc"][0])
-    return f"{name} ({VARIABLES.get(name, 'unknown')}) in {origins.get(name, 'the options')}: {fault['msg']}."
+    if name not in VARIABLES:
+        return f"there is no setting {name!r}."
+    return f"{name} ({VARIABLES[name]}) in {origins[name]} must be {_EXPECTED.get(name, 'text, in quotes')}."

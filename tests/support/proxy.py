@@ -1,5 +1,6 @@
 """A small HTTP proxy in front of the real Odoo. It records requests, and makes the network's faults."""
 
+import asyncio
 import json
 import threading
 from collections.abc import Callable
@@ -14,6 +15,7 @@ class Request:
     path: str
     headers: dict
     body: dict
+    port: int = 0  # the client's, which tells its connections apart
 
     @property
     def model(self):
@@ -54,7 +56,8 @@ class Exchange(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        act = self.server.proxy.arrive(Request(self.path, dict(self.headers), json.loads(self.content)))
+        self.asked = Request(self.path, dict(self.headers), json.loads(self.content), self.client_address[1])
+        act = self.server.proxy.arrive(self.asked)
         with suppress(ConnectionError):  # the client has given up
             act(self)
 
@@ -78,6 +81,23 @@ class Exchange(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
+    def stream(self, chunks, headers=None):
+        """A chunked reply, for as long as the client reads it."""
+        self.send_response(200)
+        for name, value in {"Transfer-Encoding": "chunked", **(headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        for chunk in chunks:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        self.wfile.write(b"0\r\n\r\n")
+
+    def raise_(self, name, message, status=500):
+        """An exception of Odoo's, in the shape of the API that was called."""
+        error = {"name": name, "message": message, "debug": "Traceback (most recent call last):"}
+        if not self.path.startswith("/json/2/"):
+            status, error = 200, {"jsonrpc": "2.0", "error": {"data": error}}
+        self.reply(status, json.dumps(error).encode(), {"Content-Type": "application/json"})
+
     def forward(self):
         self.reply(*self.ask_odoo())
 
@@ -90,6 +110,36 @@ class Exchange(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def answer(status, content=b"<html><h1>nginx</h1></html>", headers=None):
+    """A fault: the proxy answers in Odoo's place."""
+    return lambda exchange: exchange.reply(status, content, headers)
+
+
+def calling(*methods):
+    """Chooses the requests that a fault applies to."""
+    return lambda request: request.method in methods
+
+
+class Hold:
+    """A fault: requests wait at the proxy until they are released."""
+
+    def __init__(self):
+        self._arrivals = threading.Semaphore(0)
+        self._released = threading.Event()
+
+    def __call__(self, exchange):
+        self._arrivals.release()
+        self._released.wait(60)
+        exchange.forward()
+
+    async def arrived(self, count=1):
+        for _ in range(count):
+            assert await asyncio.to_thread(self._arrivals.acquire, timeout=60)
+
+    def release(self):
+        self._released.set()
 
 
 class Proxy:
@@ -108,6 +158,9 @@ class Proxy:
 
     def fault(self, act, when=lambda request: True, times=1):
         self._faults.append(Fault(act, when, times))
+
+    def seen(self, *methods):
+        return [request for request in self.requests if request.method in methods]
 
     def heal(self):
         self._faults.clear()

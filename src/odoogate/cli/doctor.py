@@ -1,7 +1,8 @@
 """`odoogate doctor`: what is wrong with a connection, and what to do."""
 
-from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import typer
@@ -14,6 +15,21 @@ if TYPE_CHECKING:
     from odoogate.tools.gate import Gate
 
 
+def _reporting(command: Callable[..., None]) -> Callable[..., None]:
+    """Settings that cannot be loaded are a finding like any other."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except GateError as error:
+            typer.echo(f"FAIL  {error}")
+            raise typer.Exit(1) from None
+
+    return run
+
+
+@_reporting
 @with_settings
 def doctor(settings: "Settings") -> None:
     """Test the settings, the policy and the connection, and say what to do. Exits with 1 on a fault."""

@@ -45,10 +45,9 @@ async def load_identity(backend: Backend) -> Identity:
         rows: list[dict[str, Any]] = await backend.call(model, "search_read", arguments, bulk=True)
         return rows
 
-    own = {"ids": [server.uid], "fields": ["login", "name", "tz", "lang", "company_id", "company_ids"]}
     (user,), company_rows, currency_rows, languages = await together(
         [
-            backend.call("res.users", "read", own, bulk=True),
+            _own_record(backend, server.uid),
             table("res.company", "name", "currency_id", "parent_id"),
             table("res.currency", "name", "decimal_places", "active", archived=True),
             table("res.lang", "code", "week_start"),
@@ -64,7 +63,7 @@ async def load_identity(backend: Backend) -> Identity:
         if row["id"] in user["company_ids"]
     ]
     # A language that was switched off makes Odoo refuse to read translated fields.
-    language = next((row for row in languages if row["code"] == user["lang"]), languages[0])
+    language = min(languages, key=lambda row: (row["code"] != user.get("lang"), row["code"] != "en_US"))
     return Identity(
         server=server,
         login=user["login"],
@@ -75,6 +74,19 @@ async def load_identity(backend: Backend) -> Identity:
         companies=tuple(sorted(companies, key=lambda company: company.id != user["company_id"][0])),
         currencies=currencies,
     )
+
+
+async def _own_record(backend: Backend, uid: int) -> Any:
+    async def read(*extra: str) -> Any:
+        fields = ["login", "name", "tz", "company_id", "company_ids", *extra]
+        return await backend.call("res.users", "read", {"ids": [uid], "fields": fields}, bulk=True)
+
+    try:
+        return await read("lang")
+    except GateError as error:
+        if error.code is not Code.ODOO_VALIDATION_ERROR:
+            raise
+    return await read()  # Odoo 14 cannot read a language that was switched off
 
 
 def _lineage(company: int, parents: Mapping[int, int]) -> tuple[int, ...]:

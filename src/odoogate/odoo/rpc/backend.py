@@ -1,13 +1,16 @@
 """Finds out what the server speaks, logs in once, and stops trying a key that was refused."""
 
+import asyncio
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 from odoogate.errors import Code, GateError
 from odoogate.odoo.backend import Server
-from odoogate.odoo.rpc.http import Http, LayerError
+from odoogate.odoo.rpc.faults import NOT_A_KEY
+from odoogate.odoo.rpc.http import IN_FLIGHT, Http, LayerError, SilenceError
 from odoogate.odoo.rpc.wires import Json2, JsonRpc, rpc
 from odoogate.settings import Settings
 from odoogate.tasks import Memo
@@ -23,6 +26,7 @@ class RpcBackend:
         self._settings = settings
         self._http: Http | None = None
         self._connection: Memo[None, tuple[Server, Json2 | JsonRpc]] = Memo(math.inf)
+        self._turns = asyncio.Semaphore(IN_FLIGHT)
         self._refusal: str | None = None
 
     async def server(self) -> Server:
@@ -30,11 +34,8 @@ class RpcBackend:
 
     async def call(self, model: str, method: str, arguments: Mapping[str, Any], *, bulk: bool = False) -> Any:
         _, wire = await self._connected()
-        try:
+        async with self._turn():
             return await wire.call(model, method, arguments, bulk=bulk)
-        except GateError as error:
-            self._remember_refusal(error)
-            raise
 
     async def close(self) -> None:
         self._connection.close()
@@ -42,33 +43,54 @@ class RpcBackend:
             await self._http.close()
 
     async def _connected(self) -> tuple[Server, Json2 | JsonRpc]:
-        if self._refusal:
-            raise GateError(Code.AUTHENTICATION_FAILED, self._refusal)
-        try:
-            return await self._connection.get(None, self._connect)
-        except GateError as error:
-            self._remember_refusal(error)
-            raise
+        return await self._connection.get(None, self._connect)
 
-    def _remember_refusal(self, error: GateError) -> None:
-        # Ten failed logins make Odoo 14 lock out everyone who shares the gateway's address.
-        if error.code is Code.AUTHENTICATION_FAILED:
-            self._refusal = error.message
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """Ten failed logins make Odoo 14 lock out everyone who shares the gateway's address.
+
+        So once the key is refused nothing more is sent, not even what was already waiting.
+        """
+        async with self._turns:
+            if self._refusal:
+                raise GateError(Code.AUTHENTICATION_FAILED, self._refusal)
+            try:
+                yield
+            except GateError as error:
+                if error.code is Code.AUTHENTICATION_FAILED:
+                    self._refusal = error.message
+                raise
 
     async def _connect(self) -> tuple[Server, Json2 | JsonRpc]:
         settings = self._settings
         url, key = settings.credentials()
         http = self._http = self._http or Http(url, settings.timeout, settings.max_response_bytes)
-        version, major = await _version(http)
+        try:
+            async with self._turn():
+                version, major = await _version(http)
+                uid, wire = await self._log_in(http, key, major)
+        except SilenceError:
+            raise GateError(
+                Code.ODOO_UNAVAILABLE,
+                f"Odoo did not answer within {settings.timeout:g} s while odoogate was connecting. "
+                "Check ODOO_URL, and any firewall or VPN on the way; for a slow Odoo raise ODOOGATE_TIMEOUT.",
+            ) from None
+        return Server(version, major, wire.name, settings.db, uid), wire
+
+    async def _log_in(self, http: Http, key: str, major: int) -> tuple[int, Json2 | JsonRpc]:
         wire = self._choose(http, key, major)
         try:
-            uid = await wire.log_in()
+            return await wire.log_in(), wire
         except LayerError as error:
-            if not (error.status == 404 and wire.name == "json2" and self._may_use_jsonrpc()):
+            hidden = wire.name == "json2" and error.status == 404 and error.code is Code.ODOO_UNAVAILABLE
+            if not (hidden and self._may_use_jsonrpc()):
                 raise
-            wire = self._jsonrpc(http, key, major)
-            uid = await wire.log_in()
-        return Server(version, major, wire.name, settings.db, uid), wire
+        except GateError as error:
+            if wire.name == "json2" and error.code is Code.AUTHENTICATION_FAILED and not _is_key(key):
+                raise GateError(error.code, NOT_A_KEY) from None
+            raise
+        wire = self._jsonrpc(http, key, major)
+        return await wire.log_in(), wire
 
     def _choose(self, http: Http, key: str, major: int) -> Json2 | JsonRpc:
         transport = self._settings.transport
@@ -77,14 +99,11 @@ class RpcBackend:
                 Code.TRANSPORT_UNSUPPORTED,
                 f"Odoo {major} has no JSON-2 API. Set ODOO_TRANSPORT to auto or jsonrpc.",
             )
-        is_password = not re.fullmatch(r"[0-9a-f]{40}", key)  # which JSON-2 does not take
+        is_password = not _is_key(key)  # which JSON-2 does not take
         if transport == "jsonrpc" or major < JSON2_SINCE or (is_password and self._may_use_jsonrpc()):
             return self._jsonrpc(http, key, major)
         if not (key.isascii() and key.isprintable()):
-            raise GateError(
-                Code.INVALID_CONFIG,
-                "ODOO_API_KEY is not an API key. To use a password, set ODOO_DB and ODOO_USERNAME too.",
-            )
+            raise GateError(Code.INVALID_CONFIG, NOT_A_KEY)
         return Json2(http, key, self._settings.db)
 
     def _may_use_jsonrpc(self) -> bool:
@@ -98,21 +117,26 @@ class RpcBackend:
                 name for name, value in (("ODOO_DB", db), ("ODOO_USERNAME", username)) if not value
             )
             raise GateError(
-                Code.INVALID_CONFIG, f"JSON-RPC, in use for this Odoo {major}, needs {missing}. Set it."
+                Code.INVALID_CONFIG,
+                f"this Odoo {major} is reached over JSON-RPC, which needs the database's name and the "
+                f"user's login. Set {missing}.",
             )
         return JsonRpc(http, key, db, username)
+
+
+def _is_key(secret: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{40}", secret))
 
 
 async def _version(http: Http) -> tuple[str, int]:
     about = ("the server", "version")
     try:
-        info = await rpc(http, "/web/webclient/version_info", {}, about=about)
+        info = await rpc(http, "/web/webclient/version_info", {}, about=about, bulk=True)
     except LayerError as error:
         if error.status not in (403, 404):  # a proxy may let through the API's paths and nothing else
             raise
-        info = await rpc(
-            http, "/jsonrpc", {"service": "common", "method": "version", "args": []}, about=about
-        )
+        params = {"service": "common", "method": "version", "args": []}
+        info = await rpc(http, "/jsonrpc", params, about=about, bulk=True)
     version = str(info.get("server_serie")) if isinstance(info, dict) else ""
     match = re.fullmatch(r"(?:saas[~-])?(\d+)\.\d+", version)
     if not match or int(match[1]) < OLDEST:

@@ -18,7 +18,20 @@ BAD_KEY = (
     "Odoo did not accept the key for this database and user: it is wrong, expired or revoked. "
     "Make a new API key in Odoo under Preferences > Security, set ODOO_API_KEY and restart odoogate."
 )
-_BAD_DATABASE = "Odoo cannot open the database. Check ODOO_DB."
+BAD_LOGIN = (
+    "Odoo did not accept this ODOO_USERNAME with this ODOO_API_KEY. The login is misspelt, or the key or "
+    "password is wrong, expired, revoked or another user's; with two-factor login only a key works. Correct "
+    "them and restart odoogate. After many failed logins Odoo may refuse even the right ones for a minute."
+)
+NOT_A_KEY = (
+    "ODOO_API_KEY does not look like an API key, which is 40 digits and letters a to f. Copy the key again, "
+    "or for a password set ODOO_DB and ODOO_USERNAME too and leave ODOO_TRANSPORT at auto."
+)
+BAD_DATABASE = (
+    "Odoo has no database by the name in ODOO_DB, or has several and none is named. Set ODOO_DB to the "
+    "name that Odoo shows beside the user's own in developer mode; on odoo.com it is usually the subdomain."
+)
+MAYBE_DONE = "Odoo may have carried the request out: do not send it again before checking."
 _BY_NAME = {
     "AccessDenied": (Code.AUTHENTICATION_FAILED, BAD_KEY),
     "Unauthorized": (Code.AUTHENTICATION_FAILED, BAD_KEY),
@@ -45,13 +58,13 @@ def classify(error: Mapping[str, Any], model: str, method: str) -> GateError:
     log.debug("Odoo raised %s in %s.%s: %s", name, model, method, message)
     if name in ("NotFound", "AttributeError") and re.search(rf"\b{re.escape(method)}'", message):
         return MissingMethodError(model, method)
+    if _lacks_database(name, message, method):
+        return GateError(Code.INVALID_CONFIG, BAD_DATABASE)
     if _lacks_model(name, message, model):
         return GateError(
             Code.MODEL_NOT_INSTALLED,
             f"this Odoo has no model {model}. Its app is not installed, or not in this version.",
         )
-    if name == "OperationalError" and re.search(r'database ".*" does not exist', message):
-        return GateError(Code.INVALID_CONFIG, _BAD_DATABASE)
     if name in _BY_NAME:
         code, text = _BY_NAME[name]
         return GateError(code, text.format(model=model))
@@ -62,7 +75,14 @@ def classify(error: Mapping[str, Any], model: str, method: str) -> GateError:
     )
 
 
+def _lacks_database(name: str, message: str, method: str) -> bool:
+    if name == "KeyError":
+        return method == "authenticate"  # PostgreSQL has the database, but it is not one of Odoo's
+    return name == "OperationalError" and bool(re.search(r'database ".*" does not exist', message))
+
+
 def _lacks_model(name: str, message: str, model: str) -> bool:
     # JSON-RPC says it in a UserError, in the user's language: a few words around the model's name.
-    in_short = re.fullmatch(rf".{{0,30}}(?<![\w.]){re.escape(model)}(?![\w.]).{{0,30}}", message)
+    # Japanese and Chinese put no space around it.
+    in_short = re.fullmatch(rf".{{0,30}}(?<![\w.]){re.escape(model)}(?![\w.]).{{0,30}}", message, re.ASCII)
     return name in ("NotFound", "UserError", "KeyError") and bool(in_short)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.rpc.faults import BAD_KEY, classify
+from odoogate.odoo.rpc.faults import BAD_LOGIN, classify
 from odoogate.odoo.rpc.http import Http
 
 # Only these are sent again after a fault: a write may have been committed before its reply was lost.
@@ -23,7 +23,8 @@ class Json2:
     name = "json2"
 
     async def log_in(self) -> int:
-        return int((await self.call("res.users", "context_get", {}, bulk=False))["uid"])
+        context = await self.call("res.users", "context_get", {}, bulk=True)
+        return _user_id(context.get("uid") if isinstance(context, dict) else None)
 
     async def call(self, model: str, method: str, arguments: Mapping[str, Any], *, bulk: bool) -> Any:
         headers = {"Authorization": f"Bearer {self.key}"}
@@ -33,7 +34,7 @@ class Json2:
         reply = await self.http.post(path, arguments, headers=headers, repeatable=method in READS, bulk=bulk)
         if reply.status == 200 and reply.is_json:
             return reply.body
-        if reply.status != 429 and isinstance(reply.body, dict) and {"name", "message"} <= reply.body.keys():
+        if reply.status != 429 and _is_exception(reply.body):
             raise classify(reply.body, model, method)
         raise reply.not_from_odoo()
 
@@ -50,10 +51,11 @@ class JsonRpc:
     async def log_in(self) -> int:
         arguments = [self.database, self.username, self.key, {}]
         params = {"service": "common", "method": "authenticate", "args": arguments}
-        self.uid = await rpc(self.http, "/jsonrpc", params, about=("res.users", "authenticate"))
-        if not self.uid:
-            raise GateError(Code.AUTHENTICATION_FAILED, BAD_KEY)
-        return int(self.uid)
+        uid = await rpc(self.http, "/jsonrpc", params, about=("res.users", "authenticate"), bulk=True)
+        if uid is False:
+            raise GateError(Code.AUTHENTICATION_FAILED, BAD_LOGIN)
+        self.uid = _user_id(uid)
+        return self.uid
 
     async def call(self, model: str, method: str, arguments: Mapping[str, Any], *, bulk: bool) -> Any:
         named = dict(arguments)
@@ -79,6 +81,23 @@ async def rpc(
     reply = await http.post(path, envelope, repeatable=repeatable, bulk=bulk)
     if reply.status != 200 or not isinstance(reply.body, dict) or "jsonrpc" not in reply.body:
         raise reply.not_from_odoo()
-    if "error" in reply.body:
-        raise classify(reply.body["error"].get("data") or {}, *about)
-    return reply.body.get("result")  # absent when the method returned None
+    if "error" not in reply.body:
+        return reply.body.get("result")  # absent when the method returned None
+    error = reply.body["error"]
+    if isinstance(error, dict) and _is_exception(error.get("data")):
+        raise classify(error["data"], *about)
+    raise reply.not_from_odoo()
+
+
+def _is_exception(body: Any) -> bool:
+    """Odoo names an exception with its module. An API gateway's own JSON errors do not."""
+    return isinstance(body, dict) and "message" in body and "." in str(body.get("name"))
+
+
+def _user_id(value: Any) -> int:
+    if type(value) is not int:
+        raise GateError(
+            Code.ODOO_UNAVAILABLE,
+            "something other than Odoo's API answered the login. Check ODOO_URL, and any proxy before Odoo.",
+        )
+    return value
