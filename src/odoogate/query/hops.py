@@ -70,12 +70,19 @@ class _Walk:
                 if len(known) < len(parts):
                     return None
                 return all_of(*known) if isinstance(test, All) != negate else any_of(*known)
-            case Empty() | Compare() if self._trusted(test.field) or not includes_empty(test, negate):
+            case Empty() | Compare() if self._trusted(test) or not includes_empty(test, negate):
                 return _leaf(test, negate)
         return None
 
-    def _trusted(self, field: Field) -> bool:
-        return field.column or self.reader.dialect.negates_computed
+    def _trusted(self, test: Empty | Compare | Hop) -> bool:
+        """Whether Odoo itself is right about this test when empty values pass it."""
+        field = test.field
+        # Before 19, "not in" can fail on translated text, and on a one2many it matches nothing if one of
+        # the ids belongs to no record.
+        fragile = field.type == "one2many" or (
+            field.translated and isinstance(test, Compare) and test.operator == "in"
+        )
+        return self.reader.dialect.negates_computed or (field.column and not fragile)
 
     async def _except(self, opposite: Domain, within: Domain) -> Domain:
         """Before 19, a computed field's search often ignores the operator, or misses empty values."""
@@ -89,9 +96,7 @@ class _Walk:
             if self.first_try:
                 raise
             ids = await far._matches(hop.test, all_of(hop.field.members, await self._linked(hop, within)))
-        # Before 19, "not in" on a one2many matches nothing if one of the ids belongs to no record.
-        fragile = hop.field.type == "one2many" and not self.reader.dialect.negates_computed
-        if negate and ids and (fragile or not self._trusted(hop.field)):
+        if negate and ids and not self._trusted(hop):
             return await self._except(among(hop.field.name, ids), within)
         return among(hop.field.name, ids, negate=negate)
 
