@@ -126,8 +126,8 @@ class Reader:
             all(key.groupable and not key.per_company for key in keys)
             and all(field.column and not field.to_many for field in totalled)
             and (dialect.groups_translations or not any(field.translated for field in (*keys, *totalled)))
-            # read_group silently drops a total of a field that is also a key.
-            and (dialect.specifications or not set(keys) & set(totalled))
+            # read_group silently drops a total of a field that is also a key, and fails on id as a key.
+            and (dialect.specifications or not any(key in totalled or key.name == "id" for key in keys))
         )
 
     async def groups(
@@ -204,21 +204,26 @@ class Reader:
         window = {"domain": domain, "limit": limit, "offset": offset, "order": self._order(sorts)}
         fields = list(dict.fromkeys(["id", *selection.fields]))  # an empty list would mean every field
         if self.dialect.specifications:
+            # Some addons override the method without count_limit, so it is sent only where it saves work.
             reply = await self._read_specified(
-                selection, fields, {**window, "count_limit": None if counted else 1}
+                selection, fields, window | ({} if counted else {"count_limit": 1})
             )
         elif counted:
             reply = await self._call(model.name, "web_search_read", fields=fields, **window)
         else:
-            reply = {
-                "records": await self._call(model.name, "search_read", fields=fields, **window),
-                "length": 0,
-            }
+            reply = {"records": await self._search_read(model, fields, window), "length": 0}
         for name in fields:
             if model.fields[name].type == "many2one":
                 for record in reply["records"]:
                     record[name] = _link(record[name], selection.labels.get(name))
         return Page(reply["records"], reply["length"])
+
+    async def _search_read(self, model: Model, fields: list[str], window: Mapping[str, Any]) -> Any:
+        # search_read drops active_test before it reads, and with it the archived members of a to-many field.
+        if self.context.get("active_test", True) or not any(model.fields[name].to_many for name in fields):
+            return await self._call(model.name, "search_read", fields=fields, **window)
+        ids = await self._call(model.name, "search", **window)
+        return await self._call(model.name, "read", ids=ids, fields=fields) if ids else []
 
     async def _read_specified(
         self, selection: Selection, fields: list[str], window: Mapping[str, Any]

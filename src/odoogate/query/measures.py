@@ -69,7 +69,7 @@ async def measure(scope: Scope, model: Model, text: str) -> Measure:
     if text.lower() in _COUNTS and text not in model.fields:
         return COUNT
     name, function = split_measure(text)
-    path = await scope.shortest(await scope.path(model, name))
+    path = await as_label(scope, await scope.shortest(await scope.path(model, name)))
     field = path[-1].field
     if len(path) > 1 or field.to_many:
         raise invalid(f"cannot measure {name}: it is on related records. Aggregate their model instead.")
@@ -81,7 +81,6 @@ async def measure(scope: Scope, model: Model, text: str) -> Measure:
         raise invalid(
             f"{quoted(text)} is not a measure. {name} takes: {', '.join(f'{name}:{f}' for f in allowed)}."
         )
-    (field,) = (step.field for step in await as_label(scope, path))
     money.note_company(scope, field)
     pricing = None if function.startswith("count") else money.pricing(model, field)
     if pricing and not (pricing.source or pricing.current or pricing.converted):
