@@ -7,12 +7,15 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
+from odoogate.changes.change import Desk
+from odoogate.changes.workspace import Workspace
 from odoogate.odoo.rpc import RpcBackend
 from odoogate.odoo.session import Session
 from odoogate.policy.rules import load_policy
 from odoogate.settings import Settings, load_settings
 from odoogate.store import Store
-from odoogate.tools.gate import Caller, Gate
+from odoogate.tools.gate import Gate
+from odoogate.tools.road import Caller
 
 
 @asynccontextmanager
@@ -28,6 +31,9 @@ async def connect(
     default_limit: int | None = None,
     timeout: float | None = None,  # noqa: ASYNC109 - a setting: it bounds each request, not this block
     max_response_bytes: int | None = None,
+    allow_write: bool | None = None,
+    workspace: str | PathLike[str] | None = None,
+    plan_lifetime: float | None = None,
     home: str | PathLike[str] | None = None,
 ) -> AsyncIterator[Gate]:
     """A gate to one Odoo, as one user. What is not given comes from the config file and the environment."""
@@ -42,6 +48,9 @@ async def connect(
         default_limit=default_limit,
         timeout=timeout,
         max_response_bytes=max_response_bytes,
+        allow_write=allow_write,
+        workspace=workspace,
+        plan_lifetime=plan_lifetime,
         home=Path(home) if home else None,
     )
     async with open_gate(settings, "python") as gate:
@@ -59,5 +68,16 @@ async def open_gate(settings: Settings, face: str) -> AsyncIterator[Gate]:
         stack.push_async_callback(backend.close)
         session = Session(backend)
         stack.callback(session.close)
-        caller = Caller(face, settings.username, settings.db, settings.company_id, settings.default_limit)
-        yield Gate(session, cache(lambda: load_policy(settings.policy)), store, caller)
+        caller = Caller(
+            face,
+            settings.username,
+            settings.db,
+            settings.company_id,
+            settings.default_limit,
+            settings.allow_write,
+        )
+        server = f"{settings.url} {settings.db or ''}".strip()
+        desk = Desk(store, Workspace(settings.workspace_folder), server, settings.plan_lifetime)
+        gate = Gate(session, cache(lambda: load_policy(settings.policy)), store, desk, caller)
+        stack.push_async_callback(gate.finish)
+        yield gate

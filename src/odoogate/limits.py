@@ -17,3 +17,6 @@ HOPS = 3
 RELATED_IDS = 100_000
 RELATED_ROWS = 2_000  # records of one relation that a page of results reads
 RESPONSE_BYTES = 50 * 2**20
+STEPS = 100
+LINES = 500
+FILE_BYTES = 25 * 2**20

@@ -32,7 +32,11 @@ VARIABLES = {
     "default_limit": "ODOOGATE_DEFAULT_LIMIT",
     "timeout": "ODOOGATE_TIMEOUT",
     "max_response_bytes": "ODOOGATE_MAX_RESPONSE_BYTES",
+    "workspace": "ODOOGATE_WORKSPACE",
+    "plan_lifetime": "ODOOGATE_PLAN_LIFETIME",
 }
+# On purpose it has no variable: an environment is inherited by processes that nobody meant it for.
+KEYS = (*VARIABLES, "allow_write")
 _OF_ONE_SERVER = ("api_key", "db", "username", "company_id", "transport")
 _EXPECTED = {
     "db": "the database's name, in plain ASCII",
@@ -42,6 +46,8 @@ _EXPECTED = {
     "default_limit": f"a whole number from 1 to {limits.ROWS}",
     "timeout": "a number of seconds, above 0 and up to 300",
     "max_response_bytes": f"a whole number from 1 to {limits.RESPONSE_BYTES}",
+    "plan_lifetime": "a number of seconds, above 0 and up to 30 days",
+    "allow_write": "true or false",
 }
 _SPELLINGS = {variable: name for name, variable in VARIABLES.items()} | {"ODOO_POLICY": "policy"}
 
@@ -63,6 +69,9 @@ class Settings(BaseModel):
     default_limit: int = Field(20, ge=1, le=limits.ROWS)
     timeout: float = Field(30, gt=0, le=300)
     max_response_bytes: int = Field(1_000_000, ge=1, le=limits.RESPONSE_BYTES)
+    workspace: Path | None = None
+    plan_lifetime: float = Field(86_400, gt=0, le=30 * 86_400)
+    allow_write: bool = Field(False, strict=True)
     withheld_key: str | None = None  # why a key that was found is not used
 
     @field_validator("company_id", "default_limit", "timeout", "max_response_bytes", mode="before")
@@ -71,6 +80,10 @@ class Settings(BaseModel):
         if isinstance(value, bool):
             raise ValueError("true is not the number 1")
         return value
+
+    @property
+    def workspace_folder(self) -> Path:
+        return self.workspace.expanduser().absolute() if self.workspace else self.home / "workspace"
 
     def credentials(self) -> tuple[str, str]:
         if self.url and self.api_key:
@@ -175,7 +188,7 @@ def _for_server(layer: _Layer, url: str | None, *, overridden: bool) -> dict[str
 def _config_layer(path: Path | None, home: Path) -> _Layer:
     file = path.expanduser() if path else home / CONFIG_FILE
     values = read_toml(file, optional=not path)
-    if unknown := [name for name in values if name not in VARIABLES]:
+    if unknown := [name for name in values if name not in KEYS]:
         hints = [f"{file}: there is no setting {name!r}.{_hint(name, values[name])}" for name in unknown]
         raise GateError(Code.INVALID_CONFIG, " ".join(hints))
     return _stored_layer(file, _given(values))
@@ -185,7 +198,7 @@ def _hint(name: str, value: object) -> str:
     if isinstance(value, dict):
         return f" Remove the [{name}] line: this file has no sections."
     bare = re.sub(r"(?i)^odoo(gate)?_", "", name)
-    return did_you_mean(near(bare, VARIABLES)) or f" The settings are {', '.join(VARIABLES)}."
+    return did_you_mean(near(bare, KEYS)) or f" The settings are {', '.join(KEYS)}."
 
 
 def _env_file_layer(path: Path | None, home: Path) -> _Layer:
@@ -211,6 +224,8 @@ def _stored_layer(file: Path, values: dict[str, Any], strangers: tuple[str, ...]
     policy = values.get("policy")
     if isinstance(policy, str) and re.search(r"[./\\]", policy):  # a path, not a preset's name
         values["policy"] = str(file.absolute().parent / Path(policy).expanduser())
+    if isinstance(values.get("workspace"), str):
+        values["workspace"] = file.absolute().parent / Path(values["workspace"]).expanduser()
     return _Layer(str(file), values, stored=True, strangers=strangers)
 
 

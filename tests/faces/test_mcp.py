@@ -52,7 +52,7 @@ async def test_everything_is_listed_without_credentials():
         prompts = (await session.list_prompts()).prompts
         prompt = await session.get_prompt("stock-check", {"product": "lamp"})
         answer = await session.call_tool("odoo_server_info", {})
-    assert [tool.name for tool in tools] == list(TOOLS)
+    assert [tool.name for tool in tools] == [name for name, tool in TOOLS.items() if not tool.offered]
     assert all(tool.annotations.read_only_hint and not tool.description.isascii() for tool in tools)
     uris = {each.uri for each in resources} | {each.uri_template for each in templates}
     assert uris == {line.split("\t")[0] for line in listed.contents[0].text.splitlines()[1:]}

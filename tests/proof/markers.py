@@ -26,7 +26,7 @@ POLICY = f"""
 extends = "standard"
 [models]
 "res.partner" = {{ access = "read", hide = ["email", "ref", "vat", "write_date"] }}
-"product.product" = {{ access = "read", hide = ["default_code", "code", "partner_ref", "write_date"] }}
+"product.product" = {{ access = "read", hide = ["default_code", "write_date"] }}
 "product.template" = {{ access = "read", hide = ["default_code", "write_date"] }}
 "sale.order" = {{ access = "read", hide = ["client_order_ref", "expected_date", "write_date"] }}
 "sale.order.line" = {{ access = "read", hide = ["write_date"] }}
@@ -115,6 +115,7 @@ class Calls:
         ]:
             for how, value in (("ilike", MARKERS[0]), ("=", MARKERS[0]), ("=", MARKERS[0][:-1])):
                 yield {"model": model, "domain": [[name, how, value]], "fields": ["id"]}
+        yield {"model": ITEM, "fields": ["id"], "order": "x_party_char"}
         tagged = f"{MARKERS[0]} #{self.world.ids['hidden_partner']}"
         yield {"model": "sale.order", "domain": [["partner_id", "=", tagged]], "fields": ["id"]}
 

@@ -41,7 +41,7 @@ async def test_every_example_in_a_guide_or_prompt_runs(admin):
 async def test_every_example_in_a_tool_description_runs(seller):
     for tool in TOOLS.values():
         arguments = {parameter.name: parameter.example for parameter in tool.parameters if parameter.example}
-        if arguments:
+        if arguments and not tool.offered:
             assert (await seller.call(tool.name, arguments)).rows, tool.name
 
 

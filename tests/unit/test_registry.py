@@ -26,7 +26,7 @@ def test_each_parameter_has_exactly_one_json_type(tool):
     assert set(schema) <= {"type", "properties", "required"}
     for parameter in schema["properties"].values():
         assert set(parameter) <= {"type", "description", "items", "enum"}
-        assert parameter["type"] in ("string", "integer", "boolean", "array")
+        assert parameter["type"] in ("string", "integer", "number", "boolean", "array")
         assert (parameter["type"] == "array") == ("type" in parameter.get("items", {}))
         assert parameter["description"]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from odoogate import __version__
-from odoogate.cli import audit, demo, doctor, policy, reads, sandbox, serve, setup
+from odoogate.cli import audit, demo, doctor, plans, policy, reads, sandbox, serve, setup
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None
@@ -39,6 +39,10 @@ for command in (
     reads.report,
     reads.resource,
     policy.explain,
+    plans.plans,
+    plans.approve,
+    plans.reject,
+    plans.undo,
 ):
     app.command()(command)
 app.add_typer(policy.app, name="policy")

@@ -31,6 +31,7 @@ _COLUMNS = (
     "count",
     "duration_ms",
     "outcome",
+    "plan",
     "ids",
 )
 
@@ -43,6 +44,7 @@ def rows(
     model: Exactly = None,
     face: Exactly = None,
     outcome: Exactly = None,
+    plan: Exactly = None,
     refused: Annotated[bool, typer.Option("--refused", help="Only calls that did not end in OK.")] = False,
     since: When = None,
     until: When = None,
@@ -55,7 +57,14 @@ def rows(
         return
     from odoogate.cli.output import Writer, show
 
-    equal = {"user": user, "tool": tool, "model": model, "face": face, "outcome": outcome and outcome.upper()}
+    equal = {
+        "user": user,
+        "tool": tool,
+        "model": model,
+        "face": face,
+        "plan": plan,
+        "outcome": outcome and outcome.upper(),
+    }
     with _chain(home) as chain:
         found = chain.rows(limit or None, since=since, until=until, refused=refused, **equal)
         if limit:

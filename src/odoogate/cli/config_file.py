@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from odoogate.cli.private import write_private
 from odoogate.errors import invalid
 from odoogate.files import read_toml
-from odoogate.settings import CONFIG_FILE, VARIABLES, Settings, normalise_url
+from odoogate.settings import CONFIG_FILE, KEYS, Settings, normalise_url
 
 _OF_ONE_SERVER = ("company_id", "transport")
 
@@ -28,7 +28,9 @@ def merged(answers: Settings) -> dict[str, Any]:
     kept = stored(answers.home)
     if kept.get("url") and normalise_url(str(kept["url"])) != answers.url:
         kept = {name: value for name, value in kept.items() if name not in _OF_ONE_SERVER}
-    given = answers.model_dump(include=answers.model_fields_set & VARIABLES.keys())
+    given = answers.model_dump(include=answers.model_fields_set.intersection(KEYS))
+    if answers.workspace:
+        given["workspace"] = str(answers.workspace_folder)
     given |= {"api_key": answers.credentials()[1], "db": answers.db, "username": answers.username}
     if "policy" in given:
         policy = _located(answers.policy, Path.cwd())

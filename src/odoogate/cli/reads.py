@@ -1,12 +1,13 @@
 """The commands that run the read tools."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from odoogate.cli.options import AsFormat, Company, Format, through_gate, with_settings
 
 if TYPE_CHECKING:
+    from odoogate.query.table import Result
     from odoogate.settings import Settings
     from odoogate.tools.gate import Gate
 
@@ -125,7 +126,7 @@ def resource(
 def _run(settings: "Settings", form: Format | None, tool: str, /, **arguments: Any) -> None:
     from odoogate.cli.output import show
 
-    show(through_gate(settings, lambda gate: gate.call(tool, arguments)), form)
+    show(cast("Result", through_gate(settings, lambda gate: gate.call(tool, arguments))), form)
 
 
 async def _export(gate: "Gate", query: dict[str, Any], form: Format) -> None:

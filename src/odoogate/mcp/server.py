@@ -1,45 +1,41 @@
 """The registry's tools, resources and prompts as an MCP server."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from odoogate import __version__
+from odoogate.changes.plan import State
+from odoogate.changes.view import PlanView
 from odoogate.errors import Code, GateError
+from odoogate.mcp import consent
 from odoogate.tools.gate import Gate
 from odoogate.tools.prompts import find_prompt, prompts
 from odoogate.tools.registry import INSTRUCTIONS, TOOLS
 from odoogate.tools.resources import RESOURCES
+from odoogate.tools.tool import Answer, Tool
 from odoogate.tools.translations import translator
 
 _PLAIN = "text/plain"
-_READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_HINTS = {
+    "reads": types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
+    # Open, since Odoo can send e-mail on any change.
+    "adds": types.ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True),
+    "changes": types.ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=True),
+}
 
 
 def build_server(gate: Gate, locale: str = "en") -> Server[Any]:
     translate = translator(locale)
-    tools = [
-        types.Tool(
-            name=tool.name,
-            description=translate(tool.description),
-            input_schema=tool.input_schema(translate),
-            annotations=_READS,
-        )
-        for tool in TOOLS.values()
-    ]
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools)
-
-    async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            text, failed = str(await gate.call(params.name, params.arguments)), False
-        except GateError as error:
-            text, failed = str(error), True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+        return types.ListToolsResult(tools=[_listed(tool, translate) for tool in gate.tools()])
 
     async def read_resource(
         _context: object, params: types.ReadResourceRequestParams
@@ -50,18 +46,55 @@ def build_server(gate: Gate, locale: str = "en") -> Server[Any]:
             contents=[types.TextResourceContents(uri=params.uri, mime_type=_PLAIN, text=text)]
         )
 
-    return Server(
+    server: Server[Any] = Server(
         "odoogate",
         version=__version__,
         instructions=translate(INSTRUCTIONS),
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=partial(_call_tool, gate),
         on_list_resources=_list_resources,
         on_list_resource_templates=_list_templates,
         on_read_resource=read_resource,
         on_list_prompts=_list_prompts,
         on_get_prompt=_get_prompt,
     )
+    # A dialog's answer counts only with the state that this process sealed for that very call.
+    server.middleware.append(
+        RequestStateBoundary(RequestStateSecurity.ephemeral(ttl=3600), default_audience="odoogate")
+    )
+    return server
+
+
+def _listed(tool: Tool, translate: Callable[[str], str]) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=translate(tool.description),
+        input_schema=tool.input_schema(translate),
+        annotations=_HINTS[tool.effect],
+    )
+
+
+async def _call_tool(
+    gate: Gate, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+) -> types.CallToolResult | types.InputRequiredResult:
+    answer: Answer | types.InputRequiredResult
+    progress = context.session.report_progress
+    try:
+        if params.request_state:
+            answer = await consent.resume(gate, params, progress)
+        else:
+            answer = await gate.call(params.name, params.arguments, progress=progress)
+            if (
+                isinstance(answer, PlanView)
+                and answer.state is State.PENDING
+                and TOOLS[params.name].effect != "reads"
+            ):
+                answer = await consent.ask(gate, context, answer, progress)
+    except GateError as error:
+        return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+    if isinstance(answer, types.InputRequiredResult):
+        return answer
+    return types.CallToolResult(content=[types.TextContent(text=str(answer))], is_error=False)
 
 
 async def _list_resources(_context: object, _params: object) -> types.ListResourcesResult:

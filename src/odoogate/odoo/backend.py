@@ -18,7 +18,15 @@ class Server:
     uid: int
 
 
-class MissingMethodError(GateError):
+class RefusedError(GateError):
+    """The request certainly had no effect: it never left, or Odoo raised and rolled it back."""
+
+    def __init__(self, code: Code, message: str, said: str = "") -> None:
+        super().__init__(code, message)
+        self.said = said  # Odoo's words for its users, which may quote hidden data
+
+
+class MissingMethodError(RefusedError):
     """This Odoo lacks a method. Version probes catch it; anywhere else it is an ordinary error."""
 
     def __init__(self, model: str, method: str) -> None:

@@ -11,6 +11,8 @@ class Dialect:
     formatted_groups: bool  # formatted_read_group exists; read_group is then gone or changed
     groups_translations: bool  # groups of translated text are in the user's language
     negates_computed: bool  # a negative or empty test is right on a field that is not a column
+    has_access: bool  # it replaces check_access_rights and check_access_rule
+    escapes_messages: bool  # message_post takes a string as text, not as HTML
 
     @classmethod
     def guess(cls, major: int) -> "Dialect":
@@ -19,4 +21,6 @@ class Dialect:
             formatted_groups=major >= 18,  # it arrived between two releases, in saas~18.2
             groups_translations=major >= 16,
             negates_computed=major >= 19,
+            has_access=major >= 18,
+            escapes_messages=major >= 17,
         )

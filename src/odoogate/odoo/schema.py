@@ -9,6 +9,7 @@ from odoogate.odoo.domains import Domain, explicit
 ATTRIBUTES = [
     "type", "string", "store", "required", "searchable", "sortable", "groupable", "relation", "selection",
     "related", "depends", "currency_field", "digits", "size", "translate", "company_dependent", "domain",
+    "readonly", "relation_field",
 ]  # fmt: skip
 
 TEXT = frozenset({"char", "text", "html"})
@@ -27,10 +28,12 @@ class Field:
     searchable: bool
     sortable: bool
     groupable: bool
+    derived: bool  # Odoo computes it, and takes a written value without a word
     translated: bool
     per_company: bool
     delegated: bool  # kept on a parent record that always exists, as a variant's name is on its template
     relation: str  # the related model, or ""
+    inverse: str | None  # the field by which a one2many's records point back
     choices: Mapping[str, str]  # a selection's labels by key
     related: tuple[str, ...]  # the path that this field is a copy of
     depends: tuple[str, ...]
@@ -84,6 +87,7 @@ def _parse_field(name: str, described: Mapping[str, Mapping[str, Any]]) -> Field
     related = raw.get("related") or ()
     related = tuple(related.split(".") if isinstance(related, str) else related)  # a list on Odoo 14
     members = raw.get("domain") if kind in TO_MANY and raw.get("store") else None
+    computed = raw.get("depends") and kind != "one2many"  # which depends on its own domain
     return Field(
         name=name,
         type=kind,
@@ -93,10 +97,12 @@ def _parse_field(name: str, described: Mapping[str, Mapping[str, Any]]) -> Field
         searchable=bool(raw.get("searchable")),
         sortable=bool(raw.get("sortable")) and kind not in TO_MANY,
         groupable=bool(raw.get("groupable", raw.get("sortable"))) and kind not in TO_MANY,
+        derived=bool(raw.get("readonly") and (computed or related or not raw.get("store"))),
         translated=bool(raw.get("translate")),
         per_company=bool(raw.get("company_dependent")),
         delegated=related[1:] == (name,) and _is_parent_link(related[0], described),
         relation=raw.get("relation") or "",
+        inverse=raw.get("relation_field"),
         choices={str(key): label for key, label in raw.get("selection") or ()} if kind == "selection" else {},
         related=related,
         depends=tuple(raw.get("depends") or ()),

@@ -23,6 +23,12 @@ _LABEL_PARTS = {
     "sale.order.line": ("order_id.name", "order_partner_id.ref"),
 }
 
+# Text that stock Odoo computes from other fields without saying so.
+_UNDECLARED = {
+    ("product.product", "code"): ("default_code",),
+    ("product.product", "partner_ref"): ("default_code",),
+}
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -102,7 +108,7 @@ class Exposure:
         listed = name in self.rule(model.name).fields
         if field.type.startswith("properties") or (field.type == "json" and not listed):
             return Decision(False, "a structured field can hold other records' data")
-        source = await self._withheld(model, field, _sources(field), trail | {(model.name, name)})
+        source = await self._withheld(model, field, _sources(model, field), trail | {(model.name, name)})
         if source is None:
             return own
         path, decision = source
@@ -166,8 +172,10 @@ class Exposure:
         return decision
 
 
-def _sources(field: Field) -> tuple[str, ...]:
+def _sources(model: Model, field: Field) -> tuple[str, ...]:
     """The paths whose values a field gives away: what it copies, or for text, what it is computed from."""
+    if undeclared := _UNDECLARED.get((model.name, field.name)):
+        return undeclared
     if field.related:
         return (".".join(field.related),)
     return field.depends if field.type in {*TEXT, "json"} and field.name not in _NAMES else ()

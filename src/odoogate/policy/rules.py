@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from odoogate.errors import Code, GateError, did_you_mean, near
 from odoogate.files import read_toml
@@ -16,7 +16,8 @@ MODEL_NAME = re.compile(r"[a-z0-9_]{1,64}(\.[a-z0-9_]{1,64}){0,8}")
 EVERY_FIELD = "*"
 
 Access = Literal["none", "names", "read"]
-Grant = Literal["no", "approve", "auto"]
+Grant = Literal["no", "approve", "auto", "drafts"]  # "drafts" is "auto" on a draft, and else "approve"
+Ceiling = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 FieldName = Annotated[str, StringConstraints(pattern=r"^\w+$")]
 
 
@@ -33,6 +34,9 @@ class Rule(BaseModel):
     delete: Grant = "no"
     writable: list[FieldName] = []
     actions: dict[FieldName, Literal["read", "approve", "auto"]] = {}
+    approve_above: Ceiling | dict[Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")], Ceiling] | None = (
+        None
+    )
 
     @property
     def restricts(self) -> bool:
@@ -50,12 +54,16 @@ class _File(BaseModel):
 
 @dataclass(frozen=True)
 class Policy:
-    name: str
+    source: str  # a preset's name, or a file's whole path
     follow_relations: bool = True
     archived: bool = False
     rules: Mapping[str, Rule] = field(default_factory=dict)
     # The rules as a person typed them, whose names may be slips. Presets are tested, and span versions.
     typed: Mapping[str, Rule] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return Path(self.source).name
 
 
 def preset_names() -> list[str]:
@@ -69,10 +77,11 @@ def load_policy(source: str) -> Policy:
     path = Path(source).expanduser()
     if not re.search(r"[./\\]", source):
         raise _unknown_preset("ODOOGATE_POLICY", source)
-    return _build(path.name, read_toml(path), typed=True)
+    return _build(str(path.absolute()), read_toml(path), typed=True)
 
 
-def _build(name: str, document: Mapping[str, Any], *, typed: bool) -> Policy:
+def _build(source: str, document: Mapping[str, Any], *, typed: bool) -> Policy:
+    name = Path(source).name
     try:
         file = _File.model_validate(document)
     except ValidationError as error:
@@ -83,7 +92,7 @@ def _build(name: str, document: Mapping[str, Any], *, typed: bool) -> Policy:
     if faults := [fault for model, rule in file.models.items() if (fault := _fault_in(model, rule, base))]:
         raise _refuse(name, faults)
     return Policy(
-        name=name,
+        source=source,
         follow_relations=base.follow_relations if file.follow_relations is None else file.follow_relations,
         archived=base.archived if file.archived is None else file.archived,
         rules={
@@ -106,7 +115,7 @@ def _fault_in(model: str, rule: Rule, base: Policy) -> str | None:
     hint = did_you_mean(near(model, base.rules))
     if not MODEL_NAME.fullmatch(model):
         return f'models."{model}" is not a technical model name, like res.partner.{hint}'
-    if "access" not in rule.model_fields_set and model not in base.rules:
+    if "access" not in rule.model_fields_set and model not in (*base.rules, "ir.attachment"):
         return f'models."{model}" has no access key ("none", "names" or "read").{hint}'
     return None
 

@@ -9,7 +9,9 @@ from odoogate.tasks import together
 async def find_slips(policy: Policy, session: Session) -> list[str]:
     """Only the slips that widen exposure. The others expose less, and `policy check` lists them."""
     found = await together(
-        _in_rule(policy, session, name) for name, rule in policy.typed.items() if rule.restricts
+        _in_rule(policy, session, name)
+        for name, rule in policy.typed.items()
+        if rule.restricts or rule.approve_above is not None
     )
     return [slip for slips in found for slip in slips]
 

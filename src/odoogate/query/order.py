@@ -7,6 +7,7 @@ from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.odoo.reader import Sort
 from odoogate.odoo.schema import Model
 from odoogate.query import money
+from odoogate.query.copies import original_path
 from odoogate.query.domain import unquoted
 from odoogate.query.labels import label_of
 from odoogate.query.scope import Scope, Step
@@ -46,9 +47,9 @@ async def require_names(scope: Scope, step: Step) -> None:
 
 
 async def _sort(scope: Scope, model: Model, term: Term) -> Sort:
-    path = await scope.shortest(await scope.path(model, term.name))
+    path = await original_path(scope, await scope.shortest(await scope.path(model, term.name)))
     if len(path) > 1:
-        raise invalid(f"cannot sort by the path {term.name}. Sort by a field of {model.name} itself.")
+        raise invalid(f"cannot sort by {term.name}: it is on a related record. Use a field of {model.name}.")
     step = path[0]
     if step.field.name == "display_name" and model.name_field:
         step = await scope.step(model, model.name_field.name)

@@ -37,6 +37,8 @@ class Call:
     operation: str | None = None
     ids: list[int] = field(default_factory=list)
     count: int = 0
+    plan: str = ""
+    sent: bool = False  # a change has left for Odoo
 
     @property
     def notes(self) -> list[str]:
@@ -67,6 +69,7 @@ class Scope:
     call: Call
     default_limit: int
     follows: bool  # whether paths may go through relations
+    writes: bool  # whether the write tools are on
 
     @property
     def calendar(self) -> Calendar:

@@ -131,7 +131,7 @@ class Room:
         self.notes: list[str] = []
 
     def admit(self, row: Row) -> Row | None:
-        kept = tuple(map(_cut, row))
+        kept = tuple(map(cut, row))
         self._left -= len(line(kept)) + 1
         if self._left < 0:
             return None
@@ -148,11 +148,11 @@ class Room:
         return kept
 
 
-def _cut(cell: Cell) -> Cell:
+def cut(cell: Cell) -> Cell:
     if isinstance(cell, Ref) and cell.name and len(cell.name) > limits.VALUE_CHARS:
         return Ref(cell.id, cell.name[: limits.VALUE_CHARS - 20] + "…")
     if isinstance(cell, str | tuple) and len(text := as_text(cell)) > limits.VALUE_CHARS:
-        cut = text[: limits.VALUE_CHARS - 1]
+        start = text[: limits.VALUE_CHARS - 1]
         # Half an id would name another record.
-        return (cut.rpartition(" ")[0] + " " if isinstance(cell, tuple) else cut) + "…"
+        return (start.rpartition(" ")[0] + " " if isinstance(cell, tuple) else start) + "…"
     return cell

@@ -22,7 +22,7 @@ _MOST_KEYS = 30
 
 def plain_test(scope: Scope, field: Field, operator: str, value: Any) -> Test:
     if field.type == "boolean" and operator in ("=", "in"):
-        truths = {_truth(scope, field, item) for item in listed(scope, field, operator, value)}
+        truths = {truth_of(scope, field, item) for item in listed(scope, field, operator, value)}
         return one_of(field, [True] if True in truths else [], or_empty=False in truths)
     if field.type == "selection":
         return _selection_test(scope, field, operator, value)
@@ -85,7 +85,7 @@ def literal_pattern(text: str) -> str:
     return re.sub(r"[\\%_]", r"\\\g<0>", text)
 
 
-def _truth(scope: Scope, field: Field, value: Any) -> bool:
+def truth_of(scope: Scope, field: Field, value: Any) -> bool:
     if isinstance(value, bool) or value is None:
         return bool(value)
     truth = _TRUTHS.get(str(value).strip().lower())
@@ -117,7 +117,7 @@ def _text_test(scope: Scope, field: Field, operator: str, value: Any) -> Test:
 
 def _selection_test(scope: Scope, field: Field, operator: str, value: Any) -> Test:
     if operator in ORDERINGS:
-        bound = _key(scope, field, single(field, value))
+        bound = selection_key(scope, field, single(field, value))
         if not all(key.isdecimal() for key in field.choices):
             raise invalid(f"the values of {field.name} have no order. Use in, with: {_keys(field)}.")
         keys = [key for key in field.choices if ORDER_TESTS[operator](int(key), int(bound))]
@@ -127,11 +127,11 @@ def _selection_test(scope: Scope, field: Field, operator: str, value: Any) -> Te
             field, _keys_like(scope, field, operator, _text(field, single(field, value))), or_empty=False
         )
     items = listed(scope, field, operator, value)
-    keys = [_key(scope, field, item) for item in items if not is_blank(item)]
+    keys = [selection_key(scope, field, item) for item in items if not is_blank(item)]
     return one_of(field, keys, or_empty=len(keys) < len(items))
 
 
-def _key(scope: Scope, field: Field, value: Any) -> str:
+def selection_key(scope: Scope, field: Field, value: Any) -> str:
     text = str(value)
     if text in field.choices:
         return text
@@ -146,7 +146,7 @@ def _key(scope: Scope, field: Field, value: Any) -> str:
 
 def _keys_like(scope: Scope, field: Field, operator: str, text: str) -> list[str]:
     if operator.startswith("=") and "%" not in text:
-        return [_key(scope, field, text)]
+        return [selection_key(scope, field, text)]
     part = text.strip("%").casefold()
     starts, ends = (operator.startswith("=") and edge != "%" for edge in (text[0:1], text[-1:]))
     pattern = re.compile("^" * starts + re.escape(part) + "$" * ends)

@@ -15,19 +15,9 @@ from odoogate.tools.audit import Entry
 
 # Part of the stored format: rows written by a release must verify in every later one.
 HASHED = (
-    "id",
-    "at",
-    "user",
-    "database",
-    "face",
-    "tool",
-    "model",
-    "operation",
-    "ids",
-    "count",
-    "duration_ms",
-    "outcome",
-)
+    "id", "at", "user", "database", "face", "tool", "model", "operation", "ids", "count", "duration_ms",
+    "outcome", "plan",
+)  # fmt: skip
 _HEAD, _MOVE_HEAD, _INSERT = select(audit_head).with_for_update(), audit_head.update(), audit.insert()
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, inspect, text
 from odoogate.errors import Code, GateError
 from odoogate.store.audit import AuditChain
 from odoogate.store.connection import Connections
+from odoogate.store.plans import PlanTable
 from odoogate.store.tables import REVISION
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -21,6 +22,7 @@ class Database:
             self.close()
             raise
         self.audit = AuditChain(self.connections)
+        self.plans = PlanTable(self.connections)
 
     def close(self) -> None:
         self.connections.close()

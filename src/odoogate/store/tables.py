@@ -1,6 +1,6 @@
 """The tables as they are at REVISION. A change here needs a migration."""
 
-from sqlalchemy import BigInteger, Column, Integer, MetaData, String, Table, Text
+from sqlalchemy import BigInteger, Column, Float, Integer, MetaData, String, Table, Text
 
 REVISION = "0001"
 
@@ -23,6 +23,7 @@ audit = Table(
     Column("count", Integer, nullable=False),
     Column("duration_ms", Integer, nullable=False),
     Column("outcome", String, nullable=False),
+    Column("plan", String, nullable=False),
     Column("hash", String, nullable=False),
 )
 
@@ -32,4 +33,28 @@ audit_head = Table(
     metadata,
     Column("last_id", BigInteger, nullable=False),
     Column("hash", String, nullable=False),
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", String, nullable=False, unique=True),
+    Column("server", String, nullable=False),
+    Column("uid", Integer, nullable=False),
+    Column("asked", String, nullable=False, index=True),
+    Column("meant", String, nullable=False, index=True),
+    Column("state", String, nullable=False, index=True),
+    Column("version", Integer, nullable=False),
+    Column("beat_at", Float, nullable=False, index=True),
+    Column("body", Text, nullable=False),  # the Plan, as JSON
+)
+
+expected_totals = Table(
+    "expected_totals",
+    metadata,
+    Column("server", String, primary_key=True),
+    Column("model", String, primary_key=True),
+    Column("record", Integer, primary_key=True),
+    Column("total", String, nullable=False),
 )

@@ -18,6 +18,7 @@ class Entry:
     count: int
     duration_ms: int
     outcome: str  # OK, CANCELLED, or an error's code
+    plan: str = ""
 
 
 class AuditLog(Protocol):

@@ -3,8 +3,10 @@
 import re
 
 from odoogate import limits
+from odoogate.changes.kinds.catalogue import known_action
 from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.odoo.schema import Field, Model
+from odoogate.policy.grants import grants, writable
 from odoogate.query.aggregate import aggregate
 from odoogate.query.defaults import PLUMBING, default_fields
 from odoogate.query.describe import describe, in_brief, in_full, readable_model
@@ -19,6 +21,12 @@ from odoogate.tools.info import readable_models, server_info
 
 _COMMON = ("res.partner", "sale.order", "account.move", "product.product")
 _BUNDLE = 10
+_CONSENT = {
+    "auto": "runs at once",
+    "drafts": "runs at once on a draft, else a person approves",
+    "approve": "a person approves",
+    "read": "changes nothing",
+}
 
 
 async def bootstrap(scope: Scope) -> Document:
@@ -100,17 +108,41 @@ async def _states(scope: Scope, model: Model, field: Field) -> Table:
 
 
 async def methods(scope: Scope, name: str) -> Table:
-    await readable_model(scope, name)
-    rows: list[Row] = [
-        ("search", "odoo_search_read"),
-        ("count, total", "odoo_aggregate"),
-        ("describe", "odoo_describe_model"),
-    ]
-    rows += [
-        (action, f"granted by the policy: {grant}")
-        for action, grant in scope.exposure.rule(name).actions.items()
-    ]
-    return Table(("action", "how"), rows, ["this gateway only reads: no action can be run"])
+    model = await readable_model(scope, name)
+    rows: list[Row] = [("search", "odoo_search_read", None), ("count, total", "odoo_aggregate", None)]
+    for method, grant in grants(scope.exposure.policy, name).items():
+        if takes := await _takes(scope, model, method):
+            rows.append((method, _CONSENT[grant], takes))
+    off = ["changes are off: odoogate was started without --allow-write"] * (not scope.writes)
+    return Table(("action", "how", "does"), rows, off)
+
+
+async def _takes(scope: Scope, model: Model, method: str) -> str | None:
+    if method in ("create", "write"):
+        return f"values: {await _writable(scope, model)}"
+    action = known_action(model.name, method)
+    if action is None:
+        return {"unlink": "deletes", "attach": "odoo_attach_file"}.get(method, "a method of this Odoo")
+    if action.needs and action.needs not in model.fields:
+        return None
+    options = ", ".join(
+        f"{option} ({kind.replace('!', ', required')})" for option, kind in action.options.items()
+    )
+    return f"{action.title} it. {action.effect}" + (f" kwargs: {options}" if options else "")
+
+
+async def _writable(scope: Scope, model: Model, *, lines: bool = True) -> str:
+    names = []
+    for field in await scope.usable(model, scope.exposure.rule(model.name).writable):
+        if not await writable(scope.exposure, scope.session, model, field):
+            continue
+        if field.type != "one2many":
+            names.append(field.name)
+        elif lines and scope.exposure.model(field.relation):
+            names.append(
+                f"{field.name} [{await _writable(scope, await scope.model(field.relation), lines=False)}]"
+            )
+    return ", ".join(names)
 
 
 async def record(scope: Scope, name: str, id_: str) -> Table:

@@ -1,70 +1,24 @@
-"""The one road of every call: arguments, policy, Odoo, audit, result."""
+"""The typed face of the tools, and what only a person may do: explain, approve, reject, undo."""
 
-import asyncio
-import logging
-import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import date
+from decimal import Decimal
 from typing import Any, TypeAlias, cast
 
-from odoogate.errors import Code, GateError, invalid, quoted
-from odoogate.odoo.identity import Company, Identity
-from odoogate.odoo.reader import Reader
-from odoogate.odoo.session import Session
-from odoogate.policy.exposure import Exposure
-from odoogate.policy.rules import MODEL_NAME, Policy
-from odoogate.policy.slips import find_slips, refuse_slips
-from odoogate.query.scope import Call, Scope
+from odoogate.changes.view import PlanView
+from odoogate.query.scope import Call
 from odoogate.query.search import check_search
 from odoogate.query.table import Result, Table
-from odoogate.tasks import Memo
-from odoogate.tools import registry
-from odoogate.tools.audit import AuditLog, Entry
+from odoogate.tools import registry, writes
 from odoogate.tools.review import check_policy, explain
-
-log = logging.getLogger(__name__)
+from odoogate.tools.road import Progress, Road
 
 DomainArgument: TypeAlias = str | Sequence[Any] | None
 CompanyArgument: TypeAlias = int | str | None
 
 
-@dataclass(frozen=True)
-class Caller:
-    face: str
-    username: str | None = None  # as configured; Odoo has the last word
-    database: str | None = None
-    company_id: int | None = None
-    default_limit: int = 20
-
-
-class Gate:
-    """Odoo as one user may see it under one policy. Every method raises only GateError."""
-
-    def __init__(
-        self, session: Session, policy: Callable[[], Policy], audit: AuditLog, caller: Caller
-    ) -> None:
-        self.policy = policy
-        self._session = session
-        self._audit = audit
-        self._caller = caller
-        self._exposure: Exposure | None = None
-        self._slips: Memo[int, list[str]] = Memo(session.remember)
-
-    async def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
-        """Run a tool by its MCP name. `str()` of the result is what an agent reads."""
-        async with self._audited(tool if MODEL_NAME.fullmatch(tool) else "?") as call:
-            found = registry.find_tool(tool)
-            call.operation = found.operation
-            call.model = (arguments or {}).get("model")
-            given = found.read_arguments(arguments or {}, call)
-            result = found.offline(call, **given) if found.offline else None
-            if result is None:
-                result = await found.run(await self._scope(call, given.pop("company", None)), **given)
-            call.raise_faults()
-            call.count = len(result.rows) if isinstance(result, Table) else len(call.ids)
-            return result
+class Gate(Road):
+    """Odoo as one user may use it under one policy. Every method raises only GateError."""
 
     async def info(self) -> Table:
         return await self._table(registry.SERVER_INFO.name)
@@ -121,7 +75,7 @@ class Gate:
         return await self._table(registry.REPORT.name, name=name, **dates, **rest)
 
     async def read_resource(self, uri: str) -> Result:
-        return await self.call(registry.READ_RESOURCE.name, {"uri": uri})
+        return cast(Result, await self.call(registry.READ_RESOURCE.name, {"uri": uri}))
 
     async def export(
         self,
@@ -156,113 +110,74 @@ class Gate:
         async with self._audited("policy_check", Call(operation="check")) as call:
             return await check_policy(await self._scope(call, None, despite_slips=True))
 
+    async def create_draft(
+        self,
+        model: str,
+        values: Mapping[str, Any],
+        *,
+        expected_total: Decimal | float | None = None,
+        company: CompanyArgument = None,
+        again: bool = False,
+    ) -> PlanView:
+        rest = {"expected_total": expected_total, "company": company, "again": again}
+        return await self._plan(writes.CREATE_DRAFT.name, model=model, values=values, **rest)
+
+    async def execute(
+        self,
+        model: str,
+        method: str,
+        ids: Sequence[int] | None = None,
+        *,
+        values: Mapping[str, Any] | None = None,
+        kwargs: Mapping[str, Any] | None = None,
+        company: CompanyArgument = None,
+        again: bool = False,
+    ) -> PlanView | Table:
+        """A Table only for a method that the policy grants as "read"."""
+        given = {"model": model, "method": method, "ids": ids, "values": values, "kwargs": kwargs}
+        return cast(
+            PlanView | Table,
+            await self.call(writes.EXECUTE_METHOD.name, {**given, "company": company, "again": again}),
+        )
+
+    async def batch(
+        self, operations: Sequence[Mapping[str, Any]], *, company: CompanyArgument = None, again: bool = False
+    ) -> PlanView:
+        return await self._plan(
+            writes.BATCH_EXECUTE.name, operations=operations, company=company, again=again
+        )
+
+    async def attach(
+        self, model: str, record: int, filename: str, *, company: CompanyArgument = None, again: bool = False
+    ) -> PlanView:
+        return await self._plan(
+            writes.ATTACH_FILE.name, model=model, id=record, filename=filename, company=company, again=again
+        )
+
+    async def plan(self, plan: str) -> PlanView:
+        return await self._plan(writes.PLAN.name, plan=plan)
+
+    async def approve(self, plan: str, *, by: str, progress: Progress | None = None) -> PlanView:
+        """Call it only on a person's word, never on an agent's. `by` says who gave it, or where."""
+        async with self._audited("approve", Call(operation="approve")) as call:
+            self._require_offered(writes.PLAN)
+            clerk = self._clerk(await self._scope(call, None), "approve", progress)
+            return writes.raising(writes.seen_by(clerk, await clerk.decide(plan, approve=True, by=by)))
+
+    async def reject(self, plan: str, *, by: str) -> PlanView:
+        async with self._audited("reject", Call(operation="reject")) as call:
+            clerk = self._clerk(await self._scope(call, None), "reject")
+            return writes.seen_by(clerk, await clerk.decide(plan, approve=False, by=by))
+
+    async def undo(self, plan: str) -> PlanView:
+        """A new plan that reverses this one. It always waits for a person."""
+        async with self._audited("undo", Call(operation="plan")) as call:
+            self._require_offered(writes.PLAN)
+            clerk = self._clerk(await self._scope(call, None), "undo")
+            return writes.seen_by(clerk, await clerk.undo(plan))
+
     async def _table(self, tool: str, /, **arguments: Any) -> Table:
         return cast(Table, await self.call(tool, arguments))
 
-    async def _scope(self, call: Call, company: str | None, *, despite_slips: bool = False) -> Scope:
-        session, policy = self._session, self.policy()
-        if self._exposure is None or self._exposure.policy is not policy:
-            self._exposure, self._slips = Exposure(policy, session), Memo(session.remember)
-        exposure, identity = self._exposure, await session.identity()
-        self._require_own_key(identity)
-        if policy.typed and not despite_slips:
-            refuse_slips(policy, await self._slips.get(0, lambda: find_slips(policy, session)))
-        reader = Reader(
-            session.backend, await session.dialect(), {"lang": identity.lang, "tz": identity.zone.key}
-        )
-        caller = self._caller
-        scope = Scope(
-            session,
-            exposure,
-            identity,
-            identity.companies,
-            reader,
-            call,
-            caller.default_limit,
-            policy.follow_relations,
-        )
-        if caller.company_id:
-            scope = scope.within(_configured_company(identity, caller.company_id))
-        return scope.within(_company(scope.companies, company)) if company else scope
-
-    def _require_own_key(self, identity: Identity) -> None:
-        # JSON-2 takes no login, so a key of someone else would silently answer as them.
-        expected = self._caller.username
-        if (
-            identity.server.transport == "json2"
-            and expected
-            and expected.casefold() != identity.login.casefold()
-        ):
-            raise GateError(
-                Code.AUTHENTICATION_FAILED,
-                f"the key is not that of {expected}. Correct ODOO_USERNAME or ODOO_API_KEY.",
-            )
-
-    @asynccontextmanager
-    async def _audited(
-        self, tool: str, call: Call | None = None, *, only_if_rows: bool = False
-    ) -> AsyncIterator[Call]:
-        call, started, outcome = call or Call(), time.perf_counter(), "OK"
-        self._audit.prepare()
-        try:
-            yield call
-        except GateError as error:
-            outcome = error.code.value
-            raise
-        except asyncio.CancelledError:
-            outcome = "CANCELLED"
-            raise
-        except Exception as error:
-            log.exception("%s failed unexpectedly", tool)
-            outcome = Code.ODOO_UNAVAILABLE.value
-            message = (
-                f"odoogate could not process Odoo's reply ({type(error).__name__}). Its log has the details."
-            )
-            raise GateError(Code.ODOO_UNAVAILABLE, message) from error
-        finally:
-            if call.ids or outcome != "OK" or not only_if_rows:
-                await self._audit.append(self._entry(tool, call, started, outcome))
-
-    def _entry(self, tool: str, call: Call, started: float, outcome: str) -> Entry:
-        sent = outcome == "OK"
-        model = call.model.strip() if isinstance(call.model, str) else ""
-        return Entry(
-            user=self._session.login or self._caller.username or "",
-            database=self._caller.database or "",
-            face=self._caller.face,
-            tool=tool,
-            model=model if MODEL_NAME.fullmatch(model) else "",
-            operation=call.operation or "",
-            ids=tuple(call.ids) if sent else (),
-            count=(call.count or len(call.ids)) if sent else 0,
-            duration_ms=round((time.perf_counter() - started) * 1000),
-            outcome=outcome,
-        )
-
-
-def _listing(companies: Sequence[Company]) -> str:
-    return "; ".join(f"{company.name} #{company.id}" for company in companies)
-
-
-def _configured_company(identity: Identity, company_id: int) -> Company:
-    for company in identity.companies:
-        if company.id == company_id:
-            return company
-    raise GateError(
-        Code.INVALID_CONFIG,
-        f"ODOO_COMPANY_ID {company_id} is not one of this user's: {_listing(identity.companies)}.",
-    )
-
-
-def _company(companies: Sequence[Company], text: str) -> Company:
-    wanted = text.casefold()
-    exact = [
-        c
-        for c in companies
-        if wanted in (str(c.id), f"#{c.id}", c.name.casefold(), f"{c.name} #{c.id}".casefold())
-    ]
-    if len(exact) != 1:
-        raise invalid(
-            f"company {quoted(text)} is not one of those open to you. Use one of: {_listing(companies)}."
-        )
-    return exact[0]
+    async def _plan(self, tool: str, /, **arguments: Any) -> PlanView:
+        return cast(PlanView, await self.call(tool, arguments))

@@ -7,12 +7,15 @@ from datetime import date
 from typing import Any, Literal
 
 from odoogate import limits
+from odoogate.changes.view import PlanView
 from odoogate.errors import Code, GateError, did_you_mean, invalid, near, quoted
 from odoogate.query.domain import decode, unquoted
 from odoogate.query.scope import Call
 from odoogate.query.table import Result
 
-Kind = Literal["text", "integer", "names", "json"]
+Answer = Result | PlanView
+Kind = Literal["text", "integer", "number", "boolean", "names", "ids", "json"]
+_ITEMS = {"names": "string", "ids": "integer"}
 # What models call a parameter when they have another gateway, or Odoo's own API, in mind.
 _MEANT = {
     **dict.fromkeys(("filter", "filters", "where", "conditions", "args", "query", "search"), "domain"),
@@ -37,13 +40,17 @@ class Parameter:
 
     def schema(self, translate: Callable[[str], str]) -> dict[str, Any]:
         """Exactly one JSON type, since each of the big clients breaks on some way of saying "either"."""
-        schema: dict[str, Any] = {"type": {"integer": "integer", "names": "array"}.get(self.kind, "string")}
-        if self.kind == "names":
-            schema["items"] = {"type": "string"}
+        schema: dict[str, Any] = {"type": "string" if self.kind in ("text", "json") else self.kind}
+        if self.kind in _ITEMS:
+            schema = {"type": "array", "items": {"type": _ITEMS[self.kind]}}
         if self.choices:
             schema["enum"] = list(self.choices)
         schema["description"] = f"{translate(self.description)} {self.example}".strip()
         return schema
+
+
+MODEL = Parameter("model", "text", "Technical name:", required=True, example="sale.order")
+COMPANY = Parameter("company", "text", "Id or name. Default: all.")
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,14 @@ class Tool:
     name: str
     description: str
     parameters: tuple[Parameter, ...]
-    run: Callable[..., Awaitable[Result]]  # takes a Scope, then the arguments by name
+    run: Callable[
+        ..., Awaitable[Answer]
+    ]  # takes a Scope, or a Clerk if it has `offered`, then the arguments by name
     operation: str
     offline: Callable[..., Result | None] | None = None  # takes a Call; answers what needs no Odoo
+    # For the tools that --allow-write turns on: whether it has a use, given the methods that are granted.
+    offered: Callable[[set[str]], bool] | None = None
+    effect: Literal["reads", "adds", "changes"] = "reads"
 
     def input_schema(self, translate: Callable[[str], str] = str) -> dict[str, Any]:
         properties = {parameter.name: parameter.schema(translate) for parameter in self.parameters}
@@ -113,6 +125,12 @@ def _integer(name: str, value: Any) -> int:
     return int(str(value).partition(".")[0])
 
 
+def _boolean(name: str, value: Any) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise invalid(f"{name} is true or false, not {quoted(value)}.")
+    return str(value).lower() == "true"
+
+
 def _names(name: str, value: Any) -> list[str]:
     shape = f'Write {name} as a list of names, like ["name","state"].'
     if isinstance(value, str):
@@ -128,5 +146,6 @@ _READERS: dict[Kind, Callable[[str, Any], Any]] = {
     "text": _text,
     "integer": _integer,
     "names": _names,
-    "json": lambda _name, value: value,  # its own parser reads it
+    "boolean": _boolean,
+    **dict.fromkeys(("number", "ids", "json"), lambda _name, value: value),  # their own parsers read these
 }

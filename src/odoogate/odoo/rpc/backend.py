@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.backend import Server
+from odoogate.odoo.backend import RefusedError, Server
 from odoogate.odoo.rpc.faults import NOT_A_KEY
 from odoogate.odoo.rpc.http import IN_FLIGHT, Http, LayerError, SilenceError
 from odoogate.odoo.rpc.wires import Json2, JsonRpc, rpc
@@ -53,7 +53,7 @@ class RpcBackend:
         """
         async with self._turns:
             if self._refusal:
-                raise GateError(Code.AUTHENTICATION_FAILED, self._refusal)
+                raise RefusedError(Code.AUTHENTICATION_FAILED, self._refusal)
             try:
                 yield
             except GateError as error:

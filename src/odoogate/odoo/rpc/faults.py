@@ -1,6 +1,6 @@
 """Odoo's exceptions as gateway errors, classed by name: an HTTP status has too many meanings.
 
-Odoo's own message is never passed on. It can quote SQL, and records that the policy or the user's
+Odoo's own message is never passed on as it is. It can quote SQL, and records that the policy or the user's
 rights keep hidden.
 """
 
@@ -9,10 +9,24 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from odoogate.errors import Code, GateError
-from odoogate.odoo.backend import MissingMethodError
+from odoogate.errors import Code
+from odoogate.odoo.backend import MissingMethodError, RefusedError
 
 log = logging.getLogger(__name__)
+
+# Only these are sent again after a fault: a write may have been committed before its reply was lost.
+READS = frozenset(
+    {"context_get", "default_get", "fields_get", "formatted_read_group", "read", "read_group", "search"}
+    | {
+        "search_count",
+        "search_read",
+        "web_search_read",
+        "has_access",
+        "check_access_rights",
+        "check_access_rule",
+    }
+    | {"onchange", "compute_all"}
+)
 
 BAD_KEY = (
     "Odoo did not accept the key for this database and user: it is wrong, expired or revoked. "
@@ -52,23 +66,33 @@ _BY_NAME = {
 }
 
 
-def classify(error: Mapping[str, Any], model: str, method: str) -> GateError:
+def classify(error: Mapping[str, Any], model: str, method: str) -> RefusedError:
     name = str(error.get("name")).rpartition(".")[2]
     message = str(error.get("message"))
     log.debug("Odoo raised %s in %s.%s: %s", name, model, method, message)
     if name in ("NotFound", "AttributeError") and re.search(rf"\b{re.escape(method)}'", message):
         return MissingMethodError(model, method)
     if _lacks_database(name, message, method):
-        return GateError(Code.INVALID_CONFIG, BAD_DATABASE)
+        return RefusedError(Code.INVALID_CONFIG, BAD_DATABASE)
     if _lacks_model(name, message, model):
-        return GateError(
+        return RefusedError(
             Code.MODEL_NOT_INSTALLED,
             f"this Odoo has no model {model}. Its app is not installed, or not in this version.",
         )
+    if method not in READS and name in ("UserError", "ValidationError", "RedirectWarning", "AccessError"):
+        code = Code.PERMISSION_DENIED if name == "AccessError" else Code.ODOO_VALIDATION_ERROR
+        why = (
+            "this Odoo user lacks a right that it needs"
+            if name == "AccessError"
+            else "a person can read why in the plan"
+        )
+        return RefusedError(
+            code, f"Odoo refused {method} on {model}: {why}.", "" if name == "AccessError" else message
+        )
     if name in _BY_NAME:
         code, text = _BY_NAME[name]
-        return GateError(code, text.format(model=model))
-    return GateError(
+        return RefusedError(code, text.format(model=model))
+    return RefusedError(
         Code.ODOO_VALIDATION_ERROR,
         f"Odoo refused {method} on {model} with {name if name.isidentifier() else 'an error'}. "
         "Try other fields or conditions; Odoo's log has the details.",

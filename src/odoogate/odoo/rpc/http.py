@@ -14,6 +14,7 @@ from pydantic_core import from_json, to_json
 
 from odoogate import __version__, limits
 from odoogate.errors import Code, GateError
+from odoogate.odoo.backend import RefusedError
 from odoogate.odoo.rpc.faults import BAD_DATABASE, MAYBE_DONE
 
 # Fewer than the ten failed logins that make Odoo 14 lock an address out: when a key is revoked,
@@ -152,7 +153,11 @@ class Http:
             message = f"Odoo did not answer within {self._timeout:g} s. {advice}"
             raise SilenceError(Code.ODOO_UNAVAILABLE, message) from None
         except httpx2.HTTPError as error:
-            raise GateError(Code.ODOO_UNAVAILABLE, self._explain(error, repeatable=repeatable)) from None
+            kind = RefusedError if isinstance(error, httpx2.ConnectError) else GateError
+            raise kind(Code.ODOO_UNAVAILABLE, self._explain(error, repeatable=repeatable)) from None
+        if not repeatable and reply.status in (413, 429):  # turned away before any work was done
+            refusal = reply.not_from_odoo()
+            raise RefusedError(refusal.code, refusal.message)
         if not repeatable and reply.status > 500:
             raise GateError(Code.ODOO_UNAVAILABLE, f"a proxy answered HTTP {reply.status}. {MAYBE_DONE}")
         return reply

@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.rpc.faults import BAD_LOGIN, classify
+from odoogate.odoo.rpc.faults import BAD_LOGIN, READS, classify
 from odoogate.odoo.rpc.http import Http
 
-# Only these are sent again after a fault: a write may have been committed before its reply was lost.
-READS = frozenset(
-    {"context_get", "fields_get", "formatted_read_group", "read", "read_group", "search", "search_count"}
-    | {"search_read", "web_search_read"}
-)
+# JSON-RPC takes these by position: it insists on some, and versions and addons rename the others.
+_POSITIONAL = ("ids", "domain", "fields", "vals_list", "vals")
 
 
 @dataclass
@@ -59,8 +56,7 @@ class JsonRpc:
 
     async def call(self, model: str, method: str, arguments: Mapping[str, Any], *, bulk: bool) -> Any:
         named = dict(arguments)
-        # These go by position: the ids always do, and a domain was called `args` up to Odoo 15.
-        first = [named.pop(name) for name in ("ids", "domain") if name in named]
+        first = [named.pop(name) for name in _POSITIONAL if name in named]
         call = [self.database, self.uid, self.key, model, method, first, named]
         params = {"service": "object", "method": "execute_kw", "args": call}
         return await rpc(

@@ -1,0 +1,216 @@
+"""From the values that a caller typed to exactly what Odoo is sent.
+
+Odoo takes almost anything without a word: "false" becomes true, 2.9 becomes 2, "2" empties a relation.
+"""
+
+import html
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from typing import Any
+
+from odoogate import limits
+from odoogate.changes.records import fetch, not_found
+from odoogate.changes.request import REFERENCE
+from odoogate.errors import Code, GateError, invalid, quoted
+from odoogate.odoo.domains import Domain, all_of, among, leaf
+from odoogate.odoo.schema import NUMBER, TEXT, TIME, Field, Model
+from odoogate.policy.grants import writable
+from odoogate.query.lookup import named, record_id
+from odoogate.query.scope import Scope, Step
+from odoogate.query.values import is_blank, number, selection_key, single, truth_of
+from odoogate.tasks import together
+from odoogate.text import visible
+
+ADD, CHANGE, REMOVE, UNLINK, LINK, SET = 0, 1, 2, 3, 4, 6  # Odoo's commands for to-many fields
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Reads values within one company. Faults go to the scope."""
+
+    scope: Scope
+    earlier: Callable[[int, str], Any]  # checks that step n gives a record of a model
+    state_advice: str = ""
+    narrow: Mapping[str, Domain] = field(default_factory=dict)  # which records of a model a name can mean
+    _found: dict[tuple[str, str], int] = field(default_factory=dict)
+
+    async def values(
+        self,
+        model: Model,
+        given: Mapping[str, Any],
+        record: Mapping[str, Any] | None,
+        within: Field | None = None,
+    ) -> dict[str, Any]:
+        """`record` is the one that is written to, if any; `within` the field that these are a line of."""
+
+        async def one(name: str, value: Any) -> dict[str, Any]:
+            found = await self.writable_field(model, name)
+            if within and (found.type == "one2many" or found.name == within.inverse):
+                raise invalid(f"a line of {within.name} cannot set {name}.")
+            if found.type == "one2many":
+                return {name: await self._lines(Step(model, found), value, (record or {}).get(name) or [])}
+            return {name: await self.value(Step(model, found), value)}
+
+        read = await together(self.scope.attempt(one(name, value)) for name, value in given.items())
+        return {name: value for part in read if part for name, value in part.items()}
+
+    async def writable_field(self, model: Model, name: str) -> Field:
+        scope = self.scope
+        if name.startswith("default_") and name not in model.fields:
+            raise invalid(f"{quoted(name)} is not a field, and defaults cannot be set.")
+        model, found = await scope.step(model, name)
+        if not (decision := await writable(scope.exposure, scope.session, model, found)):
+            listed = ", ".join(
+                each.name for each in await scope.usable(model, scope.exposure.rule(model.name).writable)
+            )
+            advice = self.state_advice if name == "state" else f" Writable are: {listed or 'no fields'}."
+            raise GateError(
+                Code.NOT_EXPOSED, f"{model.name}.{name} cannot be written: {decision.reason}.{advice}"
+            )
+        return found
+
+    async def value(self, step: Step, value: Any) -> Any:
+        found = step.field
+        if found.type == "many2many":
+            return await self._links(step, value)
+        if is_blank(value) and found.type != "boolean":
+            if found.required:
+                raise invalid(f"{found.name} cannot be empty.")
+            return 0 if found.type in NUMBER else False
+        if found.relation:
+            return await self._record(step, value)
+        return _scalar(self.scope, found, single(found, value))
+
+    async def _record(self, step: Step, value: Any) -> Any:
+        if isinstance(value, list) and [type(item) for item in value] == [int, str]:
+            value = value[0]
+        if isinstance(value, str) and (reference := REFERENCE.fullmatch(value)):
+            self.earlier(int(reference[1]), step.field.relation)
+            return {"$": int(reference[1])}
+        key = (step.field.relation, repr(single(step.field, value)))
+        if key not in self._found:
+            self._found[key] = await self._existing(step, value)
+        return self._found[key]
+
+    async def _existing(self, step: Step, value: Any) -> int:
+        """Odoo would take a hidden record's id, and then show its name."""
+        scope, related = self.scope, await self.scope.session.model(step.field.relation)
+        active = leaf(related.active.name, "=", True) if related.active else []
+        if isinstance(value, str) and not value.strip().lstrip("#").isdecimal():
+            found = {ref.id: ref for ref in await named(scope, await scope.related(step), value.strip())}
+            fitting = all_of(among("id", list(found)), active, self.narrow.get(related.name, []))
+            if len(ids := await scope.reader.ids(related.name, fitting, 2)) == 1:
+                return ids[0]
+        id_ = await record_id(scope, step, value)
+        record = (await fetch(scope, related, [id_], [related.active.name] if related.active else [])).get(
+            id_
+        )
+        if record is None or (related.active and not record[related.active.name]):
+            company = scope.companies[0].name
+            raise invalid(
+                f"{step.field.name}: {not_found(related.name, id_).message} This change is in {company}."
+            )
+        return id_
+
+    async def _links(self, step: Step, value: Any) -> list[Any]:
+        items = value if isinstance(value, list) else [] if is_blank(value) else [value]
+        if not any(isinstance(item, list | dict) for item in items):
+            items = [[SET, 0, items]]
+        commands: list[Any] = []
+        for item in items:
+            match item:
+                case [6, _, list(given)]:
+                    commands.append([SET, 0, [await self._record(step, each) for each in given]])
+                case [3 | 4 as command, given, *_]:
+                    commands.append([command, await self._record(step, given), 0])
+                case _:
+                    raise invalid(
+                        f"{step.field.name} only links records that exist. Give a list of ids or names, "
+                        "or [4,id] to add one and [3,id] to take one away."
+                    )
+        return commands
+
+    async def _lines(self, step: Step, value: Any, own: list[int]) -> list[Any]:
+        name = step.field.name
+        if not isinstance(value, list) or not value:
+            raise invalid(
+                f'{name} is a list of lines, like [{{"name":"x"}}]. To remove a line, write [2,id].'
+            )
+        line = await self.scope.related(step)
+
+        async def one(item: Any) -> list[Any]:
+            if isinstance(item, dict):
+                rest = {key: value for key, value in item.items() if key != "id"}
+                item = [CHANGE, item["id"], rest] if "id" in item else [ADD, 0, rest]
+            match item:
+                case [0, _, dict(given)] if given:
+                    return [ADD, 0, await self.values(line, given, None, step.field)]
+                case [1, int(id_), dict(given)] if id_ in own and given:
+                    return [CHANGE, id_, await self.values(line, given, None, step.field)]
+                case [2, int(id_), *_] if id_ in own:
+                    return [REMOVE, id_, 0]
+            raise invalid(
+                f"{name}: {quoted(item)} is not a new line, or a change to one of this record's own lines. "
+                'Write {"field":value} to add, {"id":7,"field":value} to change, or [2,7] to remove.'
+            )
+
+        # One after another, so that a name that many lines share is looked up once.
+        return [await one(item) for item in value]
+
+
+def as_html(text: str) -> str:
+    return "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
+
+
+def _scalar(scope: Scope, found: Field, value: Any) -> Any:
+    if found.type == "boolean":
+        return truth_of(scope, found, value)
+    if found.type == "selection":
+        return selection_key(scope, found, value)
+    if found.type in TIME:
+        return _moment(scope, found, value)
+    if found.type in NUMBER:
+        exact = number(found, value)
+        if found.type == "integer" and (exact % 1 or abs(exact) >= 2**31):
+            raise invalid(f"{found.name} is a whole number below 2147483648, not {quoted(value)}.")
+        return int(exact) if found.type == "integer" else float(exact)
+    if found.type not in TEXT or isinstance(value, bool):
+        raise invalid(f"{found.name}, of type {found.type}, cannot take {quoted(value)}.")
+    # What a person cannot see in a preview, they cannot consent to.
+    text = visible(str(value))
+    if len(text) > (found.size or limits.ARGUMENT_CHARS):
+        raise invalid(f"{found.name} holds {found.size or limits.ARGUMENT_CHARS} characters at most.")
+    return as_html(text) if found.type == "html" else text
+
+
+def _moment(scope: Scope, found: Field, value: Any) -> str:
+    start, end = scope.calendar.span(value)
+    if (end - start).days > 1:
+        raise invalid(f"{found.name} is one day, not the period {quoted(value)}. Write it like 2026-07-28.")
+    if found.type == "datetime":
+        return scope.calendar.instant(start)
+    if isinstance(start, datetime) and start.time() != time.min:
+        raise invalid(f"{found.name} holds days, not times. Write {start.date()} instead of {quoted(value)}.")
+    return start.isoformat()[:10]
+
+
+def substituted(value: Any, record_of: Callable[[int], Any]) -> Any:
+    """With each earlier step's record in place of its placeholder."""
+    if isinstance(value, dict):
+        if set(value) == {"$"}:
+            return record_of(value["$"])
+        return {name: substituted(item, record_of) for name, item in value.items()}
+    return [substituted(item, record_of) for item in value] if isinstance(value, list) else value
+
+
+def linked(commands: list[Any], current: list[int]) -> list[Any]:
+    """What a many2many holds after its commands."""
+    ids: list[Any] = list(current)
+    for command, given, members in commands:
+        ids = (
+            list(members)
+            if command == SET
+            else [id_ for id_ in ids if id_ != given] + [given] * (command == LINK)
+        )
+    return ids

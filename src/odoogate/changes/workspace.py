@@ -1,0 +1,71 @@
+"""The one folder that files are attached from."""
+
+import asyncio
+import os
+import re
+import stat
+import unicodedata
+from pathlib import Path
+
+from odoogate import limits
+from odoogate.errors import Code, GateError, did_you_mean, invalid, near, quoted
+from odoogate.text import one_line
+
+# Slashes and backslashes, what looks like them, and the colon of a Windows drive or stream.
+_SEPARATORS = re.compile("[/\\\\:\u2044\u2215\u2216\u2571\u2572\u27cb\u27cd\u29f5\u29f8\u29f9]")
+
+
+def plain_name(name: object) -> str:
+    """Checked before the disk is touched."""
+    text = name if isinstance(name, str) else ""
+    folded = unicodedata.normalize("NFKC", text)
+    odd = _SEPARATORS.search(folded) or ".." in folded or re.search(r"%[0-9a-fA-F]{2}", folded)
+    if (
+        not text.strip()
+        or odd
+        or folded.lstrip().startswith(".")
+        or one_line(text) != text
+        or len(text.encode()) > 255
+    ):
+        raise invalid(
+            f"{quoted(name)} is not a plain file name. Give only the name of a file in the workspace."
+        )
+    return text
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    async def read(self, name: str) -> bytes:
+        return await asyncio.to_thread(self._read, plain_name(name))
+
+    def _read(self, name: str) -> bytes:
+        path = self._folder / name
+        try:
+            found = path.lstat()
+            _require_plain(name, found)
+            # It may have been swapped since: do not follow a link, or wait on a pipe.
+            flags = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK"))
+            with open(path, "rb", opener=lambda file, mode: os.open(file, mode | flags)) as file:
+                if not os.path.samestat(found, os.fstat(file.fileno())):
+                    raise invalid(f"{quoted(name)} was replaced while it was being read. Try again.")
+                content = file.read(found.st_size + 1)
+        except FileNotFoundError:
+            there = [entry.name for entry in self._folder.glob("[!.]*")]
+            hint = did_you_mean(near(name, there, 0.7)) or " Ask the user to put it there."
+            raise GateError(Code.NOT_FOUND, f"the workspace has no file {quoted(name)}.{hint}") from None
+        except OSError as error:
+            raise invalid(f"{quoted(name)} cannot be read: {error.strerror}.") from None
+        if len(content) != found.st_size:
+            raise invalid(f"{quoted(name)} is still being written. Try again.")
+        return content
+
+
+def _require_plain(name: str, found: os.stat_result) -> None:
+    if not stat.S_ISREG(found.st_mode) or found.st_nlink > 1:
+        raise invalid(f"{quoted(name)} is a link, a folder or a special file. Only plain files are attached.")
+    if found.st_size > limits.FILE_BYTES:
+        raise GateError(Code.TOO_LARGE, f"{quoted(name)} is over {limits.FILE_BYTES // 2**20} MiB.")
+    if not found.st_size:
+        raise invalid(f"{quoted(name)} is empty.")
