@@ -3,16 +3,16 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 
 from odoogate.changes import runner
 from odoogate.changes.change import Desk, Job
+from odoogate.changes.effects import stands
 from odoogate.changes.kinds.attach import file_name
-from odoogate.changes.plan import Plan, State, Step
+from odoogate.changes.plan import Fault, Plan, State, Step
 from odoogate.changes.planner import plan_step, require_method, resolve
-from odoogate.changes.records import fetch
 from odoogate.changes.request import Operation, fingerprint
 from odoogate.changes.runner import Observer, Runner
 from odoogate.changes.undo import plan_reverse
@@ -21,7 +21,7 @@ from odoogate.query.scope import Scope
 
 RECENT_SECONDS = 12 * 3600  # for this long, a request that was done is not done again unasked
 WAIT_SECONDS = 25.0  # for a plan that another call is running, or whose records another plan holds
-_CANCELLED = ("cancel", "canceled", "rejected")
+_MOST_ATTEMPTS = 10
 _Planning = Callable[[Job], Awaitable[list[str]]]
 
 
@@ -77,33 +77,59 @@ class Clerk:
         return await self.look(plan_id)
 
     async def _submit(self, content: object, planning: _Planning, again: bool) -> Plan:
-        scope, store = self.scope, self.desk.store
-        who = (self.desk.server, scope.identity.server.uid)
-        asked = fingerprint(who, [company.id for company in scope.companies], content)
+        who = (self.desk.server, self.scope.identity.server.uid)
+        asked = fingerprint(who, sorted(company.id for company in self.scope.companies), content)
+        for _ in range(_MOST_ATTEMPTS):
+            plan = await self._attempt(asked, planning, again)
+            # Nobody has seen the preview of a plan that runs at once, so a new one can take its place.
+            if plan.state is not State.STALE or plan.needs_person:
+                break
+        return plan
+
+    async def _attempt(self, asked: str, planning: _Planning, again: bool) -> Plan:
         # Before any check: the first try's own effect would fail them.
-        if earlier := await self._binding(await store.alike([asked]), again):
+        if earlier := await self._answered(asked, again):
             return await self._resume(earlier)
         try:
             plan = await self._draw_up(asked, planning, again)
         except GateError:
-            if earlier := await self._binding(
-                await store.alike([asked]), again
-            ):  # a twin call got there first
+            if earlier := await self._answered(asked, again):  # a twin call got there first
                 return await self._resume(earlier)
             raise
+        return await self._file(plan)
+
+    async def _answered(self, asked: str, again: bool) -> Plan | None:
+        earlier = await self._binding(await self.desk.store.alike([asked]), again)
+        return None if earlier and _unstarted(earlier) else earlier
+
+    async def _file(self, plan: Plan) -> Plan:
+        store = self.desk.store
         while True:
             alike = await store.alike([plan.asked, plan.meant])
-            if earlier := await self._binding(alike, again):
+            earlier = await self._binding(alike, plan.again)
+            if earlier and _unstarted(earlier) and (plan.needs_person or plan.meant != earlier.meant):
+                # It was cleared to run under a policy, or on records, that have changed since.
+                earlier.state, earlier.ended_at = State.STALE, time.time()
+                earlier.fault = Fault(code=Code.INVALID_INPUT, message="a later plan took its place.")
+                await store.save(earlier)
+            elif earlier:
                 return await self._resume(earlier)
-            if await store.add(plan, alike[0].number if alike else 0):
-                scope.call.plan = plan.id
-                return plan if plan.needs_person else await self._start(plan, None)
+            else:
+                if plan.again:
+                    await self._warn_of_repeats(plan, alike)
+                if await store.add(plan, alike[0].number if alike else 0):
+                    return await self._resume(plan)
+
+    async def _warn_of_repeats(self, plan: Plan, alike: list[Plan]) -> None:
+        sent = next((each for each in alike if each.unsettled or _has_effect(each)), None)
+        repeated = [f"plan {sent.id}, for the same request, is {sent.state}"] if sent else []
+        doubts = await Runner(self.scope, self.desk, plan, self.observer).doubts()
+        plan.needs_person = list(dict.fromkeys([*plan.needs_person, *repeated, *doubts]))
 
     async def _draw_up(self, asked: str, planning: _Planning, again: bool) -> Plan:
         identity, now = self.scope.identity, time.time()
         job = Job(self.scope, self.desk, again, planning=True)
         reasons = [*await planning(job), *["it repeats a request on purpose"] * again]
-        meaning = {"model", "method", "company", "ids", "values", "options", "expected_total"}
         return Plan(
             id="".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(8)),
             server=self.desk.server,
@@ -111,11 +137,7 @@ class Clerk:
             login=identity.login,
             policy=self.scope.exposure.policy.source,
             asked=asked,
-            meant=fingerprint(
-                self.desk.server,
-                identity.server.uid,
-                [step.model_dump(include=meaning) for step in job.steps],
-            ),
+            meant=fingerprint(self.desk.server, identity.server.uid, [_meaning(step) for step in job.steps]),
             again=again,
             needs_person=list(dict.fromkeys(reasons)),
             steps=job.steps,
@@ -125,14 +147,19 @@ class Clerk:
 
     async def _binding(self, alike: list[Plan], again: bool) -> Plan | None:
         """The earlier plan that answers this request, if there is one."""
+        superseded = False  # a person had it run again, knowing that an earlier outcome was unknown
         for stored in alike:
             plan = await self._brought_up_to_date(stored)
             if plan.state in (State.PENDING, State.RUNNING):
                 return plan
-            if plan.state is State.UNKNOWN or any(step.status == "done" for step in plan.steps):
+            if plan.state is State.UNKNOWN:
+                if not again and not superseded:
+                    return plan
+            elif _has_effect(plan):
                 recent = time.time() - (plan.ended_at or 0) < RECENT_SECONDS
-                binds = not again and (plan.state is State.UNKNOWN or (recent and await self._stands(plan)))
-                return plan if binds else None
+                if not again and recent and await stands(self.scope, plan):
+                    return plan
+                superseded = True
         return None
 
     async def _resume(self, plan: Plan) -> Plan:
@@ -186,37 +213,19 @@ class Clerk:
             return plan
         return await self.desk.store.get(plan.id) or plan
 
-    async def _stands(self, plan: Plan) -> bool:
-        """One record that it made is enough, since running it again would make that one twice."""
-        done = [step for step in plan.steps if step.status == "done"]
-        for step in done:
-            for model, id_ in step.made:
-                record = (await self._now(step, model, [id_], ["state"])).get(id_)
-                if record and record.get("state") not in _CANCELLED:
-                    return True
-        if any(step.made for step in done):
-            return False
-        settled: set[tuple[str, int, str]] = set()
-        for step in reversed(done):  # a later step's value replaces an earlier one's
-            now = await self._now(
-                step, step.model, list(step.after), {n for values in step.after.values() for n in values}
-            )
-            for id_, values in step.after.items():
-                if any(
-                    now.get(id_, {}).get(n) != v
-                    for n, v in values.items()
-                    if (step.model, id_, n) not in settled
-                ):
-                    return False
-                settled |= {(step.model, id_, name) for name in values}
-        return True
-
-    async def _now(
-        self, step: Step, model: str, ids: list[int], names: Iterable[str]
-    ) -> dict[int, dict[str, object]]:
-        company = next((each for each in self.scope.identity.companies if each.id == step.company), None)
-        scope = self.scope.within(company) if company else self.scope
-        return await fetch(scope, await scope.session.model(model), ids, names)
-
     async def _digest(self, operation: Operation) -> str:
         return sha256(await self.desk.files.read(file_name(operation))).hexdigest()
+
+
+def _unstarted(plan: Plan) -> bool:
+    """It needs nobody, but the call that made it has not started it, and may be gone."""
+    return plan.state is State.PENDING and not plan.needs_person
+
+
+def _has_effect(plan: Plan) -> bool:
+    return any(step.status == "done" for step in plan.steps)
+
+
+def _meaning(step: Step) -> dict[str, object]:
+    parts = step.model_dump(include={"model", "method", "company", "values", "options", "expected_total"})
+    return {**parts, "ids": sorted(step.ids, key=str)}

@@ -48,17 +48,22 @@ class Step(BaseModel):
     floor: int = 0  # and the highest id there before it was sent
     before: dict[int, dict[str, Any]] = {}
     after: dict[int, dict[str, Any]] = {}  # its effect stands while these values do,
+    lines_after: dict[str, dict[int, dict[str, Any]]] = {}  # and these, by the lines' model,
     made: list[tuple[str, int]] = []  # or while one of these records does
     left: dict[int, str] = {}  # digests of its records as it left them
     records: list[int] = []  # what "$n" stands for
     outcome: list[str] = []
+    audited: bool = False
 
     def rivals(self, earlier: "Step") -> bool:
         """Whether the record that this step made could be taken for the one that `earlier` should have."""
-        same_place = self.watching == earlier.watching and (
-            self.method == "create" or self.ids == earlier.ids
-        )
-        return same_place and self.sent_at > earlier.sent_at
+        if self.status not in ("sent", "done") or self.sent_at <= earlier.sent_at:
+            return False
+        if self.method == "create":
+            return self.watching == earlier.watching
+        ids = [*self.ids, *earlier.ids]
+        overlap = len(set(ids)) < len(ids) or any(isinstance(ref, str) for ref in ids)  # "$1" may be any
+        return overlap and (self.model, self.method) == (earlier.model, earlier.method)
 
 
 class Fault(BaseModel):
@@ -94,6 +99,18 @@ class Plan(BaseModel):
     def locks(self) -> set[str]:
         return {lock for step in self.steps for lock in step.locks}
 
+    @property
+    def unsettled(self) -> Step | None:
+        """The step that was sent, and has not been read back."""
+        return next((step for step in self.steps if step.status == "sent"), None)
+
+    def stakes(self, step: Step) -> set[str]:
+        """The bill references and open amounts that a step uses up. Odoo itself guards neither."""
+        if step.method != "action_register_payment":
+            return {lock for lock in step.locks if lock.startswith("bill ")}
+        paid = ([ref] if isinstance(ref, int) else self.steps[int(ref[1:]) - 1].records for ref in step.ids)
+        return {f"open {id_}" for ids in paid for id_ in ids}
+
 
 class PlanStore(Protocol):
     """Every method raises STORE_UNAVAILABLE, and each is atomic across processes."""
@@ -104,7 +121,7 @@ class PlanStore(Protocol):
         """The latest plans for the same request, newest first."""
 
     async def since(self, plan: Plan) -> list[Plan]:
-        """This user's other plans that were at work after this one was made."""
+        """The other plans on this Odoo, whoever's they are, that were at work after this one was made."""
 
     async def add(self, plan: Plan, newest_alike: int) -> bool:
         """False if a plan for the same request has been added since number `newest_alike`."""
@@ -113,7 +130,10 @@ class PlanStore(Protocol):
         """False if the plan has changed since it was read."""
 
     async def claim(self, plan: Plan, alive_since: float) -> bool:
-        """Like `save`, but also false while a live running plan holds one of its locks."""
+        """Like `save`, but also false while a live running plan holds one of its locks.
+
+        One that holds a lock and has been silent since before `alive_since` can save nothing afterwards.
+        """
 
     async def beat(self, plan_id: str) -> None:
         """Say that the plan's runner is alive."""

@@ -26,6 +26,12 @@ class PlanView:
     notes: list[str] = field(repr=False)
     fault: GateError | None = None
     odoo_said: str = field(default="", repr=False)  # for people only
+    why: str = field(default="", repr=False)  # it needs a person
+
+    @property
+    def question(self) -> str:
+        """All that a person should read before deciding."""
+        return f"{self.preview}\nIt needs approval because {self.why}." if self.why else self.preview
 
     def __str__(self) -> str:
         fault = [str(self.fault)] if self.fault else []
@@ -79,6 +85,7 @@ def view(plan: Plan, zone: tzinfo | None, notes: list[str]) -> PlanView:
         notes=[one_line(note) for note in (*_ending(plan, zone), *cut, *notes)],
         fault=_fault(plan),
         odoo_said=plan.fault.odoo_said if plan.fault else "",
+        why=" and ".join(plan.needs_person),
     )
 
 

@@ -1,5 +1,6 @@
 """The commands by which a person decides on plans."""
 
+import textwrap
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ from odoogate.cli.options import AsFormat, through_gate, with_settings
 from odoogate.errors import Code, GateError, quoted
 
 if TYPE_CHECKING:
+    from odoogate.changes.plan import Plan
     from odoogate.changes.view import PlanView
     from odoogate.settings import Settings
     from odoogate.tools.gate import Gate
@@ -41,10 +43,9 @@ def plans(
     for each in found:
         lapsed = each.state is State.PENDING and each.expires_at <= datetime.now(UTC).timestamp()
         made = datetime.fromtimestamp(int(each.created_at), UTC).astimezone()
-        what = "; ".join(step.preview[0] for step in each.steps[:4]) + "; …" * (len(each.steps) > 4)
         if everything or not lapsed:
             rows.append(
-                (each.id, State.EXPIRED.value if lapsed else each.state.value, made, each.login, what)
+                (each.id, State.EXPIRED.value if lapsed else each.state.value, made, each.login, _gist(each))
             )
     show(Table(("plan", "state", "made", "user", "what"), rows), form)
 
@@ -71,12 +72,20 @@ def undo(settings: "Settings", plan: PlanId) -> None:
     _print(through_gate(_as_planned(settings, plan), lambda gate: gate.undo(plan)), whole=True)
 
 
+def _gist(plan: "Plan") -> str:
+    """Enough to tell one plan from another: what its first step does, and to which record."""
+    title, *details = plan.steps[0].preview
+    subject = textwrap.shorten("; ".join(details[:-1]), 100, placeholder=" …")
+    rest = len(plan.steps) - 1
+    return f"{title}: {subject}" + f", then {rest} more step{'s' * (rest > 1)}" * (rest > 0)
+
+
 async def _with_consent(gate: "Gate", plan: "PlanView", yes: bool) -> "PlanView":
     from odoogate.changes.view import PlanError
 
     if plan.state != "pending":
         return plan
-    typer.echo(plan.preview, err=True)
+    typer.echo(plan.question, err=True)
     if not yes and not typer.confirm("Make this change in Odoo?", err=True):
         return plan
 
@@ -107,7 +116,7 @@ def _print(plan: "PlanView", *, whole: bool = False) -> None:
     from odoogate.text import one_line
 
     if plan.state == "pending":
-        typer.echo(f"plan {plan.id} pending\n{plan.preview}" if whole else f"plan {plan.id} pending")
+        typer.echo(f"plan {plan.id} pending\n{plan.question}" if whole else f"plan {plan.id} pending")
         typer.echo(f"# `odoogate approve {plan.id}` runs it, and `odoogate reject {plan.id}` drops it")
         return
     typer.echo(str(plan))

@@ -29,7 +29,7 @@ async def ask(
     offered = getattr(context.session.client_capabilities, "elicitation", None)
     if offered is None or (offered.url is not None and offered.form is None):
         return plan
-    message = f"An agent asks to make this change in Odoo (plan {plan.id}):\n\n{plan.preview}"
+    message = f"An agent asks to make this change in Odoo (plan {plan.id}):\n\n{plan.question}"
     if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
         request = types.ElicitRequest(
             params=types.ElicitRequestFormParams(message=message, requested_schema=_SCHEMA)

@@ -20,11 +20,12 @@ class PlanTable:
     def get(self, plan_id: str) -> Plan | None:
         return next(iter(self._read(select(plans).where(plans.c.id == plan_id))), None)
 
-    def latest(self, limit: int, state: State | None = None) -> list[Plan]:
-        query = (
-            select(plans).where(*[plans.c.state == state] if state else []).order_by(plans.c.number.desc())
-        )
-        return self._read(query.limit(limit))
+    def latest(
+        self, limit: int, state: State | None = None, *, server: str | None = None, uid: int | None = None
+    ) -> list[Plan]:
+        given = {"state": state, "server": server, "uid": uid}
+        query = select(plans).filter_by(**{name: value for name, value in given.items() if value is not None})
+        return self._read(query.order_by(plans.c.number.desc()).limit(limit))
 
     def alike(self, fingerprints: list[str]) -> list[Plan]:
         return self._read(
@@ -32,8 +33,8 @@ class PlanTable:
         )
 
     def since(self, plan: Plan) -> list[Plan]:
-        own = (plans.c.server == plan.server, plans.c.uid == plan.uid, plans.c.id != plan.id)
-        return self._read(select(plans).where(*own, plans.c.beat_at >= plan.created_at))
+        others = (plans.c.server == plan.server, plans.c.id != plan.id)
+        return self._read(select(plans).where(*others, plans.c.beat_at >= plan.created_at))
 
     def add(self, plan: Plan, newest_alike: int) -> bool:
         with self._connections.transaction(write=True) as connection:
@@ -53,17 +54,14 @@ class PlanTable:
         return saved
 
     def claim(self, plan: Plan, alive_since: float) -> bool:
-        at_work = (
-            plans.c.state == State.RUNNING,
-            plans.c.server == plan.server,
-            plans.c.beat_at >= alive_since,
-        )
+        at_work = select(plans).where(plans.c.state == State.RUNNING, plans.c.server == plan.server)
         with self._connections.transaction(write=True) as connection:
-            held = any(
-                _plan(row).locks & plan.locks
-                for row in connection.execute(select(plans).where(*at_work)).all()
-            )
-            saved = not held and _replace(connection, plan)
+            holders = [row for row in connection.execute(at_work).all() if _plan(row).locks & plan.locks]
+            saved = all(row.beat_at < alive_since for row in holders) and _replace(connection, plan)
+            if saved and holders:
+                # A silent runner may only be asleep. It must not wake and send what it checked before.
+                overtaken = plans.update().where(plans.c.id.in_([row.id for row in holders]))
+                connection.execute(overtaken.values(version=plans.c.version + 1))
         plan.version += saved
         return saved
 
