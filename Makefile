@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick lint lock
+.PHONY: demo test bench trials quick lint lock
 
 demo: .venv/.installed  ## Ask a sandbox Odoo a few questions through the MCP server
 	$(BIN)/odoogate demo
 
 test: lint  ## Everything, against real Odoo 19 and 14
 	$(BIN)/pytest -n 2 --dist loadfile
+
+trials: .venv/.installed  ## 200 seeded trials of lost replies, time-outs, kill -9 and races
+	$(BIN)/pytest -n 2 -m slow tests/once/test_once_trials.py
+
+bench: .venv/.installed  ## Tokens, time and memory beside two peers; options go in ARGS
+	@$(BIN)/python -m bench $(ARGS)
 
 quick: .venv/.installed  ## The tests that need no Odoo
 	$(BIN)/pytest -m "not odoo and not slow"
