@@ -50,7 +50,7 @@ async def test_every_example_in_a_tool_description_runs(seller):
     [
         ("vendor bill", "account.move", [["move_type", "=", "in_invoice"]]),
         ("Supplier%20Invoices", "account.move", [["move_type", "=", "in_invoice"]]),
-        ("unpaid customer invoices", "account.move", [["move_type", "=", "out_invoice"]]),
+        ("our customer invoices", "account.move", [["move_type", "=", "out_invoice"]]),
         ("quotes", "sale.order", [["state", "in", ["draft", "sent"]]]),
         ("oportunities", "crm.lead", [["type", "=", "opportunity"]]),
     ],

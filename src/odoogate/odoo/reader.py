@@ -13,6 +13,14 @@ from odoogate.tasks import together
 
 Record: TypeAlias = dict[str, Any]
 SCAN_PAGE = 2_000
+ECHOED_VALUES = 1_000_000  # read_group repeats the domain in every group; this many make some 8 MB
+
+
+class EchoError(GateError):
+    """Odoo's groups would be larger than the records that they are of."""
+
+    def __init__(self) -> None:
+        super().__init__(Code.TOO_LARGE, "there are too many groups for so wide a domain. Narrow either.")
 
 
 class Link(NamedTuple):
@@ -106,7 +114,8 @@ class Reader:
         self, selection: Selection, domain: Domain, limit: int, offset: int, sorts: Sequence[Sort]
     ) -> Page:
         """One page and the number of matches. An empty number or date sorts last in both directions."""
-        if self.dialect.specifications or not (sorts and _empties_lead(sorts[0])):
+        first, *later = self.in_turn(domain, sorts)
+        if not later:
             return await self._counted(selection, domain, limit, offset, sorts)
         name = sorts[0].field.name
         if not offset:
@@ -114,10 +123,16 @@ class Reader:
             page = await self._counted(peek, domain, limit, 0, sorts)
             if not page.records or page.records[0][name]:
                 return page
-        filled = await self._counted(selection, all_of(domain, leaf(name, "!=", False)), limit, offset, sorts)
+        filled = await self._counted(selection, first, limit, offset, sorts)
         rest = max(0, offset - filled.total)
-        empty = await self._counted(selection, all_of(domain, leaf(name, "=", False)), limit, rest, sorts)
+        empty = await self._counted(selection, later[0], limit, rest, sorts)
         return Page((filled.records + empty.records)[:limit], filled.total + empty.total)
+
+    def in_turn(self, domain: Domain, sorts: Sequence[Sort]) -> list[Domain]:
+        """The parts to read one after the other, so that empty values come last."""
+        if self.dialect.specifications or not (sorts and _empties_lead(sorts[0])):
+            return [domain]
+        return [all_of(domain, leaf(sorts[0].field.name, operator, False)) for operator in ("!=", "=")]
 
     def can_group(self, keys: Sequence[Field], totalled: Sequence[Field]) -> bool:
         """Whether Odoo itself computes these groups, and rightly."""
@@ -146,6 +161,8 @@ class Reader:
             except MissingMethodError:
                 self.dialect.formatted_groups = False
         aliases = {total: f"total_{position}" for position, total in enumerate(totals)}
+        listed = sum(len(term[2]) for term in domain if isinstance(term[-1], list))
+        most = min(limit, ECHOED_VALUES // max(listed, 1) + 2)
         rows = await self._call(
             model,
             "read_group",
@@ -153,10 +170,12 @@ class Reader:
             fields=[f"{alias}:{total.function}({total.field.name})" for total, alias in aliases.items()]
             or ["id"],
             groupby=[_key_spec(key) for key in keys],
-            limit=limit,
+            limit=most,
             orderby=f"{aliases[largest]} desc" if largest else False,
             lazy=False,
         )
+        if len(rows) == most < limit:
+            raise EchoError
         return [_group(row, _labelled_keys(row, keys), list(aliases.values())) for row in rows]
 
     async def _formatted_groups(
@@ -216,6 +235,9 @@ class Reader:
             if model.fields[name].type == "many2one":
                 for record in reply["records"]:
                     record[name] = _link(record[name], selection.labels.get(name))
+            elif model.fields[name].type in TIME:
+                for record in reply["records"]:
+                    record[name] = _padded(record[name])
         return Page(reply["records"], reply["length"])
 
     async def _search_read(self, model: Model, fields: list[str], window: Mapping[str, Any]) -> Any:
@@ -282,6 +304,11 @@ def _link(value: Any, label: tuple[str, ...] | None = None) -> Link | None:
     return Link(value) if isinstance(value, int) else Link(value[0], value[1])
 
 
+def _padded(value: Any) -> Any:
+    """Odoo sends a mistyped year like 0202 without its zero, which would neither parse nor sort."""
+    return "0" * (4 - value.index("-")) + value if isinstance(value, str) else value
+
+
 def _key_spec(key: Key) -> str:
     return f"{key.field.name}:{key.period}" if key.period else key.field.name
 
@@ -289,7 +316,8 @@ def _key_spec(key: Key) -> str:
 def _key(key: Key, value: Any) -> Any:
     if key.field.type == "many2one":
         return _link(value)
-    return value[0] if isinstance(value, list) else value  # a period comes as [first instant, label]
+    value = value[0] if isinstance(value, list) else value  # a period comes as [first instant, label]
+    return _padded(value) if key.field.type in TIME else value
 
 
 def _labelled_keys(row: Record, keys: Sequence[Key]) -> list[Any]:
@@ -309,5 +337,5 @@ def _labelled_keys(row: Record, keys: Sequence[Key]) -> list[Any]:
 
 
 def _group(row: Record, keys: list[Any], totals: list[str]) -> Group:
-    values = tuple(None if row[name] is False else row[name] for name in totals)
+    values = tuple(None if row[name] is False else _padded(row[name]) for name in totals)
     return Group(tuple(keys), row["__count"], values)

@@ -37,7 +37,11 @@ class Calendar:
         """A date or datetime as Odoo sent it, as the user sees it."""
         if len(stored) == len("2000-01-01"):
             return date.fromisoformat(stored)
-        return datetime.fromisoformat(stored).replace(tzinfo=UTC, microsecond=0).astimezone(self.zone)
+        moment = datetime.fromisoformat(stored).replace(tzinfo=UTC, microsecond=0)
+        try:
+            return moment.astimezone(self.zone)
+        except OverflowError:  # 9999-12-31 23:59:59 stands for "never", and has no later hour
+            return moment
 
     def instant(self, moment: date) -> str:
         """A moment, or a day's first moment, as Odoo stores it."""
@@ -49,7 +53,7 @@ class Calendar:
         """A name for the period that sorts as it reads. A week goes by its first day."""
         day = moment.date() if isinstance(moment, datetime) else moment
         if period == "week":
-            day -= timedelta(days=(day.isoweekday() - self.week_start) % 7)
+            day -= timedelta(days=min((day.isoweekday() - self.week_start) % 7, day.toordinal() - 1))
         if period == "quarter":
             return f"{day.year:04}-Q{(day.month + 2) // 3}"
         return day.isoformat()[: {"year": 4, "month": 7}.get(period, 10)]

@@ -1,5 +1,6 @@
 """Checks a parsed domain against this user's live schema and the policy."""
 
+import re
 from typing import Any
 
 from odoogate import limits
@@ -18,7 +19,7 @@ from odoogate.query.domain import (
     Tree,
     unknown_operator,
 )
-from odoogate.query.lookup import name_fields, named, record_id
+from odoogate.query.lookup import name_fields, named, record_id, shown_code
 from odoogate.query.predicates import Compare, Empty, Family, Hop, Test
 from odoogate.query.scope import Scope, Step
 from odoogate.query.values import is_blank, listed, one_of, pattern_test, plain_test
@@ -89,9 +90,14 @@ async def _by_name(scope: Scope, step: Step, operator: str, value: Any) -> Test:
 async def _name_matches(scope: Scope, model: Model, operator: str, value: Any) -> Test:
     if operator not in PATTERNS:
         raise invalid(f"{operator} does not apply to a {model.name} record. Use =, in or ilike.")
-    return AnyOf(
-        tuple(pattern_test(scope, name, operator, value) for name in await name_fields(scope, model))
-    )
+    names, code = await name_fields(scope, model), await shown_code(scope, model)
+    tests = [pattern_test(scope, field, operator, value) for field in names]
+    if code and value:
+        tests.append(pattern_test(scope, code, operator, value))
+        if both := re.fullmatch(r"\[([^]]+)\] ?(.*)", str(value)):
+            name = pattern_test(scope, names[0], operator, both[2])
+            tests.append(All((pattern_test(scope, code, f"={operator.lstrip('=')}", both[1]), name)))
+    return AnyOf(tuple(tests))
 
 
 async def _relation(scope: Scope, step: Step, operator: str, value: Any, hops: int) -> Test:

@@ -88,6 +88,10 @@ def _literal(text: str) -> Any:
 
 
 class _JsonNames(ast.NodeTransformer):
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        repr(node.value)  # raises for a hexadecimal number that is too long to be named in an error
+        return node
+
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return ast.Constant(_JSON_NAMES[node.id]) if node.id in _JSON_NAMES else node
 

@@ -11,6 +11,7 @@ from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import EVERYTHING, NOTHING, Domain, all_of, among, any_of, leaf
 from odoogate.odoo.reader import Reader, Selection, read_in_chunks
 from odoogate.odoo.schema import NUMBER, TEXT, Field, Model
+from odoogate.query.computed import is_computed, sift
 from odoogate.query.domain import PATTERNS, All, AnyOf, Not
 from odoogate.query.predicates import Compare, Empty, Family, Hop, Test
 from odoogate.query.values import ORDER_TESTS
@@ -18,6 +19,7 @@ from odoogate.tasks import together
 
 # Up to this many related records are simply fetched. Beyond it, the two sides are counted first.
 FEW = 5_000
+_FEW_VALUES = 100
 _INVERSE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -57,6 +59,8 @@ class _Walk:
                 return await self._hop(test, negate, within)
             case Family():
                 return among("id", await self._family(test), negate=negate)
+        if is_computed(test.field):
+            return await sift(self.reader, self.model, await self._ids(self.model, within), test, negate)
         return await self._except(_leaf(test, not negate), within)
 
     def _direct(self, test: Test, negate: bool) -> Domain | None:
@@ -70,6 +74,8 @@ class _Walk:
                 if len(known) < len(parts):
                     return None
                 return all_of(*known) if isinstance(test, All) != negate else any_of(*known)
+            case Empty() | Compare() if is_computed(test.field):
+                return None
             case Empty() | Compare() if self._trusted(test) or not includes_empty(test, negate):
                 return _leaf(test, negate)
         return None
@@ -178,6 +184,10 @@ def _leaf(test: Empty | Compare, negate: bool) -> Domain:
     if operator == "in":
         alone = len(value) == 1
         domain = leaf(name, ("in", "not in", "=", "!=")[2 * alone + negate], value[0] if alone else value)
+        if field.per_company and field.type in NUMBER and not negate:  # Odoo 14 fails on a list for these
+            domain = (
+                any_of(*(leaf(name, "=", item) for item in value)) if len(value) <= _FEW_VALUES else domain
+            )
     elif operator in PATTERNS:
         domain = ["!", (name, operator, value)] if negate else leaf(name, operator, value)
     else:

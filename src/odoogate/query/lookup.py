@@ -14,6 +14,11 @@ from odoogate.query.values import literal_pattern
 from odoogate.text import visible
 
 _CODES = ("code", "default_code", "x_code", "login")
+_SHOWN_CODES = {
+    "account.account": ("code",),
+    "product.product": ("default_code",),
+    "product.template": ("default_code",),
+}
 _CANDIDATES = 8
 _LARGEST_ID = 2**31 - 1
 
@@ -34,6 +39,12 @@ async def name_fields(scope: Scope, model: Model) -> list[Field]:
     if not (searchable := [field for field in fields if field.searchable]):
         raise GateError(Code.NOT_EXPOSED, f"{model.name} has no exposed name to match. Use ids.")
     return searchable
+
+
+async def shown_code(scope: Scope, model: Model) -> Field | None:
+    """The code that is part of a record's name as it is shown, as in `[FURN_7777] Office Chair`."""
+    codes = await scope.usable(model, _SHOWN_CODES.get(model.name, ()))
+    return next((code for code in codes if code.searchable), None)
 
 
 async def record_id(scope: Scope, step: Step, value: Any) -> int:

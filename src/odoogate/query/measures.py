@@ -120,6 +120,8 @@ def _lists(parent: Model, model: Model) -> bool:
 
 def split_measure(text: str) -> tuple[str, str]:
     """`amount:sum`, or as SQL and Odoo also write it, `sum(amount)` and `total:sum(amount)`."""
+    if distinct := re.fullmatch(r"count\(distinct +([\w.]+)\)", text, re.IGNORECASE):
+        return distinct[1], "count_distinct"
     if call := re.fullmatch(r"(?:\w+:)?(\w+)\(([\w.]+)\)", text):
         function, name = call.groups()
     else:

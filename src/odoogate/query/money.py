@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
 from odoogate.odoo.identity import Currency
 from odoogate.odoo.reader import Link
 from odoogate.odoo.schema import Field, Model
+from odoogate.query.cells import to_places
 from odoogate.query.scope import Scope
 from odoogate.query.table import Money
 
@@ -20,6 +21,7 @@ _OTHER_WORDS = re.compile(
     r"|margin_(top|bottom|left|right)|price_(discount|markup)|deductible_amount|amount_param"
     r"|fees_(dom|int)_var)(_|$)"
 )
+_PAY_RATE = re.compile(r"(^|_)(hour(ly)?|day|daily|nightly|billing|pay|labou?r)_rate(_\d+)?$")
 _ALSO_MONEY = {
     "account.account": ("current_balance",),
     "account.bank.statement.cashbox": ("total",),
@@ -39,6 +41,7 @@ _IN_OWNERS = {"hr.expense": ("price_unit",)}  # in the company's currency, thoug
 # Depending on the version, these convert amounts to the current company's currency, whatever currency
 # they name. Read as one company, that company's amounts are in its own currency on every version.
 _CONVERTING = frozenset({"account.invoice.report", "sale.report", "purchase.report"})
+_AT_CURRENT_COST = frozenset({("stock.quant", "value")})  # on 14, whichever company holds the stock
 _FINEST = 6
 _DIGITS = 4  # an average of small unit prices keeps this many significant digits
 
@@ -62,25 +65,24 @@ class Pricing:
     def money(self, amount: Decimal, currency: Currency | None, *, rounded: bool = False) -> Money:
         places = currency.decimals if currency else 2
         if self.exact:
-            finest = -int(round(amount, _FINEST).normalize().as_tuple().exponent)
+            finest = -int(to_places(amount, _FINEST).normalize().as_tuple().exponent)
             places = max(places, min(finest, _DIGITS - 1 - amount.adjusted()) if rounded else finest)
-        return Money(
-            amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP) + 0, currency.code if currency else None
-        )
+        return Money(to_places(amount, places) + 0, currency.code if currency else None)
 
 
 def is_money(model: Model, field: Field) -> bool:
     if field.type != "float" or model.name in _NOT_MONEY:
         return field.type == "monetary"
     by_name = _MONEY_WORDS.search(field.name) and not _OTHER_WORDS.search(field.name)
-    return bool(by_name) or field.name in _ALSO_MONEY.get(model.name, ())
+    return bool(by_name or _PAY_RATE.search(field.name)) or field.name in _ALSO_MONEY.get(model.name, ())
 
 
 def pricing(model: Model, field: Field) -> Pricing | None:
     """None also for a float that is money, where the record says nothing of its currency."""
     if not is_money(model, field):
         return None
-    if model.name in _CONVERTING and not field.name.endswith("_currency"):
+    converting = model.name in _CONVERTING and not field.name.endswith("_currency")
+    if converting or (model.name, field.name) in _AT_CURRENT_COST:
         return Pricing(model.company_field, converted=True)
     if _differs_by_company(field) or field.name in _ALSO_IN_CURRENT.get(model.name, ()):
         return Pricing(None, current=True, exact=field.type == "float")

@@ -75,12 +75,13 @@ class Search:
                 yield records
             return
         # An offset makes PostgreSQL sort again, so take ids by the window and rows by the page.
-        offset = 0
-        while ids := await reader.ids(selection.model.name, domain, _EXPORT_WINDOW, self.sorts, offset):
-            for start in range(0, len(ids), SCAN_PAGE):
-                page = all_of(among("id", ids[start : start + SCAN_PAGE]), domain)
-                yield await reader.records(selection, page, SCAN_PAGE, self.sorts)
-            offset += len(ids)
+        for part in reader.in_turn(domain, self.sorts):
+            offset = 0
+            while ids := await reader.ids(selection.model.name, part, _EXPORT_WINDOW, self.sorts, offset):
+                for start in range(0, len(ids), SCAN_PAGE):
+                    page = all_of(among("id", ids[start : start + SCAN_PAGE]), part)
+                    yield await reader.records(selection, page, SCAN_PAGE, self.sorts)
+                offset += len(ids)
 
     def _branch(self, whole: bool) -> Branch:
         branch = Branch(self.scope, self.where.model, whole=whole)

@@ -1,14 +1,17 @@
 """The typed result of every read, and its text."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from odoogate import limits
 from odoogate.text import one_line
+
+_CUT_NOTE_CHARS = 80
 
 
 class Hidden(Enum):
@@ -80,6 +83,23 @@ class Document:
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.parts))
+
+    def fitted(self) -> "Document":
+        """Within the limit of one result: the longest tables lose their last rows, and say so."""
+        parts = list(self.parts)
+        tables = {i: part for i, part in enumerate(parts) if isinstance(part, Table)}
+        bare = Document(tuple(replace(p, rows=[]) if isinstance(p, Table) else p for p in parts))
+        left = limits.RESULT_CHARS - len(str(bare)) - _CUT_NOTE_CHARS * len(tables)
+        for done, (i, table) in enumerate(sorted(tables.items(), key=lambda item: len(str(item[1])))):
+            share = left // (len(tables) - done)
+            ends = [end for end in accumulate(len(line(row)) + 1 for row in table.rows) if end <= share]
+            left -= max(ends, default=0)
+            if len(ends) < len(table.rows):
+                note = (
+                    f"cut to {len(ends)} rows to fit {limits.RESULT_CHARS} characters; ask for less at once"
+                )
+                parts[i] = replace(table, rows=table.rows[: len(ends)], notes=[note, *table.notes])
+        return Document(tuple(parts))
 
 
 Result: TypeAlias = Table | Document

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from odoogate import limits
 from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import Domain, all_of, leaf
-from odoogate.odoo.reader import Group, Key, Link, Record, Total
+from odoogate.odoo.reader import EchoError, Group, Key, Link, Record, Total
 from odoogate.odoo.schema import NUMBER, TIME, Field, Model
 from odoogate.query.branch import Branch
-from odoogate.query.cells import decimal, plain_cell
+from odoogate.query.cells import decimal, plain_cell, to_places
 from odoogate.query.hops import too_many
 from odoogate.query.measures import Dimension, Measure
 from odoogate.query.scope import Scope
@@ -66,8 +66,13 @@ class Grouping:
         if self._native():
             try:
                 return await self._merge(await self._per_company(domain, from_rows=False))
-            except _OverlapError:
+            except (_OverlapError, EchoError):
                 pass
+            except GateError as error:  # Odoo fails to name a period at either end of the calendar
+                if error.code is not Code.ODOO_VALIDATION_ERROR or not any(
+                    key.period for key in self._keys()
+                ):
+                    raise
         return await self._merge(await self._per_company(domain, from_rows=True))
 
     async def largest(self, domain: Domain, by: Measure, count: int) -> list[Tally] | None:
@@ -80,9 +85,12 @@ class Grouping:
             return None
         total = Total(by.field, "sum") if by.field else Total(self.model.fields["id"], "count")
         totals = list(dict.fromkeys([*self._totals(), total]))
-        groups = await self.scope.reader.working.groups(
-            self.model.name, domain, self._keys(), totals, count, total
-        )
+        try:
+            groups = await self.scope.reader.working.groups(
+                self.model.name, domain, self._keys(), totals, count, total
+            )
+        except EchoError:
+            return None
         if any(group.totals[totals.index(total)] is None for group in groups):
             return None  # PostgreSQL ranked an empty sum first
         parts = [self._from_group(group) for group in groups if group.size]
@@ -128,6 +136,8 @@ class Grouping:
             runs = [
                 (self.scope.within(c), all_of(domain, leaf(own, "=", c.id))) for c in self.scope.companies
             ]
+            if self.owner.stored and not self.owner.required:
+                runs.append((self.scope, all_of(domain, leaf(own, "=", False))))
         parts = await together((self._rows if from_rows else self._groups)(*run) for run in runs)
         return [part for some in parts for part in some]
 
@@ -220,7 +230,7 @@ class Grouping:
         amount: Decimal = state / size if average else state
         if measure.pricing:
             return measure.pricing.money(amount, currency, rounded=average)
-        return int(amount) if measure.field.type == "integer" and not average else float(round(amount, 9))
+        return int(amount) if measure.field.type == "integer" and not average else float(to_places(amount, 9))
 
 
 def _inside(key: Key, value: Any) -> Any:

@@ -18,6 +18,7 @@ from odoogate.query.scope import Scope
 ORDER_TESTS: dict[str, Callable[[Any, Any], bool]] = {"<": lt, "<=": le, ">": gt, ">=": ge}
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _MOST_KEYS = 30
+_INTEGERS = 2**31  # PostgreSQL holds none beyond, and Odoo 14 fails on one
 
 
 def plain_test(scope: Scope, field: Field, operator: str, value: Any) -> Test:
@@ -138,10 +139,20 @@ def selection_key(scope: Scope, field: Field, value: Any) -> str:
     folded = text.strip().casefold()
     meant = [key for key, label in field.choices.items() if folded in (key.casefold(), label.casefold())]
     if len(meant) != 1:
-        hint = did_you_mean(meant or near(text, field.choices, 0.8))
+        hint = did_you_mean(meant or _near_keys(field, folded))
         raise invalid(f"{quoted(value)} is not a value of {field.name}.{hint} Its keys are: {_keys(field)}.")
     scope.note(f"{field.name}: {quoted(value)} was read as {meant[0]}")
     return meant[0]
+
+
+def _near_keys(field: Field, text: str) -> list[str]:
+    """The nearest spelling to "unpaid" is "paid", which means the opposite."""
+    stem = re.sub(r"^(un|non|not|in)[ _-]?", "", text)
+    if stem == text:
+        return near(text, field.choices, 0.8)
+    return near(f"not_{stem}", field.choices.keys() - {stem}, 0.9) or near(
+        text, field.choices.keys() - {stem}, 0.8
+    )
 
 
 def _keys_like(scope: Scope, field: Field, operator: str, text: str) -> list[str]:
@@ -189,7 +200,8 @@ def _number_test(scope: Scope, field: Field, operator: str, value: Any) -> Test:
         Decimal(0) if is_blank(item) else number(field, item)
         for item in listed(scope, field, operator, value)
     ]
-    others = [_wire(field, item) for item in numbers if item and _storable(field, item)]
+    possible = [item for item in numbers if field.name != "id" or abs(item) < _INTEGERS]
+    others = [_wire(field, item) for item in possible if item and _storable(field, item)]
     return one_of(field, others, or_empty=0 in numbers)
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import EVERYTHING, Domain, all_of, any_of, leaf
-from odoogate.odoo.schema import Model
+from odoogate.odoo.schema import TEXT, Model
 from odoogate.query.conditions import check
 from odoogate.query.copies import original_test
 from odoogate.query.domain import All, AnyOf, Not, parse_domain
 from odoogate.query.hops import to_domain
-from odoogate.query.predicates import Compare, Empty, Test
+from odoogate.query.predicates import Compare, Empty, Hop, Test
 from odoogate.query.scope import Scope
 
 
@@ -28,6 +28,13 @@ class Where:
     def note_if_empty(self, scope: Scope) -> None:
         if self.model.active and not self.archived:
             scope.note("archived records are left out")
+        for test in _comparisons(self.test):
+            if test.field.type in TEXT and test.operator in ("in", "like", "=like"):
+                scope.note(
+                    f"{test.field.name} was matched in its exact case; ilike finds a part, in any case"
+                )
+            elif test.field.relation == "account.account":
+                scope.note(f"a number for {test.field.name} is an id; write an account's code in quotes")
 
     def _archive(self) -> Domain:
         # Odoo drops its own filter as soon as a domain mentions the field, even inside an OR.
@@ -57,6 +64,17 @@ async def _where(scope: Scope, model: Model, domain: object) -> Where:
             "the policy does not let a domain ask for archived records. Leave out that condition.",
         )
     return Where(model, test, archived=allowed and bool(mentions))
+
+
+def _comparisons(test: Test) -> Iterator[Compare]:
+    """Those that are not negated, and so may be why nothing matches."""
+    if isinstance(test, All | AnyOf):
+        for item in test.items:
+            yield from _comparisons(item)
+    elif isinstance(test, Hop):
+        yield from _comparisons(test.test)
+    elif isinstance(test, Compare):
+        yield test
 
 
 def _asks_for_archived(model: Model, test: Test, negate: bool) -> Iterator[bool]:

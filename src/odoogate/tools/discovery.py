@@ -71,6 +71,8 @@ async def schema(scope: Scope, name: str) -> Table:
 
 async def bundle(scope: Scope, names: str) -> Document:
     wanted = list(dict.fromkeys(name.strip() for name in names.split(",") if name.strip()))
+    if not wanted:
+        raise invalid("a bundle names its models, as in odoo://bundle/sale.order,res.partner.")
     if len(wanted) > _BUNDLE:
         raise GateError(Code.TOO_LARGE, f"a bundle holds up to {_BUNDLE} models. Split it.")
     for name in wanted:

@@ -83,7 +83,8 @@ def read_offline(call: Call, uri: str) -> Result | None:
 async def read_resource(scope: Scope, uri: str) -> Result:
     resource, parts = _find(uri)
     assert resource.live, "read_offline answers the others"
-    return await resource.live(scope, *parts.values())
+    result = await resource.live(scope, *parts.values())
+    return result.fitted() if isinstance(result, Document) else result
 
 
 def _find(uri: str) -> tuple[Resource, dict[str, str]]:
