@@ -4,8 +4,9 @@ import asyncio
 import os
 import re
 import stat
-import unicodedata
 from pathlib import Path
+from typing import Final
+from unicodedata import normalize
 
 from odoogate import limits
 from odoogate.errors import Code, GateError, did_you_mean, invalid, near, quoted
@@ -13,18 +14,20 @@ from odoogate.text import one_line
 
 # Slashes and backslashes, what looks like them, and the colon of a Windows drive or stream.
 _SEPARATORS = re.compile("[/\\\\:\u2044\u2215\u2216\u2571\u2572\u27cb\u27cd\u29f5\u29f8\u29f9]")
+_FORMS: Final = ("NFC", "NFD")
 
 
 def plain_name(name: object) -> str:
     """Checked before the disk is touched."""
     text = name if isinstance(name, str) else ""
-    folded = unicodedata.normalize("NFKC", text)
+    folded = normalize("NFKC", text)
     odd = _SEPARATORS.search(folded) or ".." in folded or re.search(r"%[0-9a-fA-F]{2}", folded)
     if (
         not text.strip()
         or odd
         or folded.lstrip().startswith(".")
         or one_line(text) != text
+        or re.search("[\ud800-\udfff]", text)
         or len(text.encode()) > 255
     ):
         raise invalid(
@@ -41,7 +44,9 @@ class Workspace:
         return await asyncio.to_thread(self._read, plain_name(name))
 
     def _read(self, name: str) -> bytes:
-        path = self._folder / name
+        # A name that came from a Mac has its accents as separate characters, which nobody can see or type.
+        spellings = [self._folder / each for each in (name, *(normalize(form, name) for form in _FORMS))]
+        path = next(filter(os.path.lexists, spellings), spellings[0])
         try:
             found = path.lstat()
             _require_plain(name, found)

@@ -24,6 +24,9 @@ class Wizard(_Data):
     ask: str | None = None  # the option that must be given for it to be answered,
     question: str = ""  # what that option decides,
     otherwise: str | None = None  # and the button for false
+    yes: str = ""  # each answer, as the person who approves reads it
+    no: str = ""
+    setting: str | None = None  # the path to Odoo's "always", "never" or "ask" for this question
 
 
 class KnownAction(_Data):
@@ -41,7 +44,13 @@ class KnownAction(_Data):
     writes: dict[str, Any] = {}  # instead of calling a method
     opens: Wizard | None = None  # likewise
     wizards: list[Wizard] = []  # those that the method may return
-    invoices: bool = False  # it adds to the record's invoice_ids
+    invoices: str | None = None  # the type of the drafts that it adds to the record's invoice_ids
+    already: str | None = (
+        None  # the path to what is true if there is nothing to do, where `expect` cannot tell
+    )
+    shows: list[str] = []  # fields for the preview, besides the record's usual ones
+    remarks: dict[str, str] = {}  # for a state that is expected, but not the usual one
+    family: list[str] = []  # the link, under each version's name, that a backorder shares with the record
 
 
 @cache

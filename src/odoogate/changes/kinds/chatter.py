@@ -35,6 +35,8 @@ class _OnChatter(Action):
 
 
 class Note(_OnChatter):
+    worded = ("to_customer",)
+
     async def read(self, operation: Operation) -> None:
         await super().read(operation)
         target = self.one_record()
@@ -42,6 +44,12 @@ class Note(_OnChatter):
             customer = target.ref if self.model.name == "res.partner" else target.record.get("partner_id")
             if not isinstance(customer, int) or not customer:
                 raise invalid(f"{target.name} has no customer to write to yet.")
+            if not await self.scope.reader.with_archived.count(
+                "res.partner", all_of(leaf("id", "=", customer), leaf("email", "like", "@"))
+            ):
+                raise invalid(
+                    f"the customer of {target.name} has no e-mail address, so nothing would arrive."
+                )
             self.step.facts["customer"] = customer
 
     async def details(self) -> list[str]:
@@ -51,6 +59,9 @@ class Note(_OnChatter):
             f"It is E-MAILED to {await self.named('res.partner', [self.step.facts['customer']])} and "
             "all followers."
         ]
+
+    def consequences(self) -> str:
+        return "It cannot be called back." if "customer" in self.step.facts else super().consequences()
 
     def insists_on_person(self) -> str | None:
         return "a message reaches a customer" if "customer" in self.step.facts else None
@@ -81,6 +92,10 @@ class ScheduleActivity(_OnChatter):
         options = self.step.options
         options["date_deadline"] = options.get("date_deadline") or self.scope.calendar.today().isoformat()
         options["user_id"] = options.get("user_id") or self.scope.identity.server.uid
+        # The assignee is mailed the summary and the note.
+        employee = all_of(leaf("id", "=", options["user_id"]), leaf("share", "=", False))
+        if not await self.scope.reader.count("res.users", employee):
+            raise invalid("user_id must be an employee's user, not a customer's.")
 
     async def mark(self) -> None:
         await self.watch(_ACTIVITIES, self._about("res_model"))

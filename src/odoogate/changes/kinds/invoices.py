@@ -50,15 +50,20 @@ class Post(Action):
 class Payment(Action):
     """Odoo's wizard pays whatever it is told, on a paid bill too."""
 
+    worded = ("amount",)
+
     async def read(self, operation: Operation) -> None:
         await super().read(operation)
+        await self.require_right(_REGISTER.model)
         target, options = self.one_record(), self.step.options
         options.setdefault("payment_date", self.scope.calendar.today().isoformat())
         if "journal_id" not in options:
             options["journal_id"] = await self._bank()
+        elif not await self._is_liquid(options["journal_id"]):
+            raise invalid("journal_id must be a bank or cash journal.")
         # Of a record that exists, the person approves a figure, not "whatever is open by then".
         if "amount" not in options and isinstance(target.ref, int) and (left := await self._open(target)):
-            options["amount"] = float(left)
+            options["amount"], self.step.facts["whole"] = float(left), True
 
     async def read_option(self, name: str, value: Any) -> Any:
         return await self.reading(narrow={"account.journal": _LIQUID}).value(
@@ -80,8 +85,9 @@ class Payment(Action):
 
     async def details(self) -> list[str]:
         (paid,) = self.amounts()
-        if paid is None or not await self.scope.exposure.field(self.model, "amount_residual"):
-            return [] if "amount" in self.step.options else ["Pays all that is open then."]
+        shown = "amount" in self.step.options and "whole" not in self.step.facts
+        if paid is None or not (shown or await self.scope.exposure.field(self.model, "amount_residual")):
+            return ["Pays all that is open."]
         return [f"Pays {paid}"]
 
     def foresee(self) -> tuple[str, list[Target]]:
@@ -155,6 +161,10 @@ class Payment(Action):
             )
             left -= sum(decimal(payment["amount"]) for payment in waiting)
         return left
+
+    async def _is_liquid(self, journal: Any) -> bool:
+        domain = all_of(leaf("id", "=", journal), _LIQUID)
+        return isinstance(journal, int) and bool(await self.scope.reader.count("account.journal", domain))
 
     async def _bank(self) -> int:
         journals = await self.scope.session.model("account.journal")
