@@ -62,22 +62,27 @@ async def connect(
 async def open_gate(settings: Settings, face: str) -> AsyncIterator[Gate]:
     """Touches neither Odoo, the policy nor the store until a call needs them."""
     async with AsyncExitStack() as stack:
-        store = Store(settings.home)
+        store = Store(settings.home, settings.store_address)
         stack.push_async_callback(store.close)
         backend = RpcBackend(settings)
         stack.push_async_callback(backend.close)
         session = Session(backend)
         stack.callback(session.close)
-        caller = Caller(
-            face,
-            settings.username,
-            settings.db,
-            settings.company_id,
-            settings.default_limit,
-            settings.allow_write,
+        desk = Desk(store, Workspace(settings.workspace_folder), settings.server, settings.plan_lifetime)
+        gate = Gate(
+            session, cache(lambda: load_policy(settings.policy)), store, desk, caller_of(settings, face)
         )
-        server = f"{settings.url} {settings.db or ''}".strip()
-        desk = Desk(store, Workspace(settings.workspace_folder), server, settings.plan_lifetime)
-        gate = Gate(session, cache(lambda: load_policy(settings.policy)), store, desk, caller)
         stack.push_async_callback(gate.finish)
         yield gate
+
+
+def caller_of(settings: Settings, face: str) -> Caller:
+    return Caller(
+        face,
+        settings.username,
+        settings.db,
+        settings.company_id,
+        settings.default_limit,
+        settings.allow_write,
+        str(settings.workspace_folder),
+    )

@@ -26,11 +26,15 @@ def read_text(path: Path, *, optional: bool = False) -> str:
 
 
 def read_toml(path: Path, *, optional: bool = False) -> dict[str, Any]:
+    return parse_toml(read_text(path, optional=optional), str(path))
+
+
+def parse_toml(text: str, origin: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, optional=optional))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise GateError(
-            Code.INVALID_CONFIG, f"{path} is not valid TOML: {error}. Correct that line."
+            Code.INVALID_CONFIG, f"{origin} is not valid TOML: {error}. Correct that line."
         ) from None
 
 

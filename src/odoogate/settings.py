@@ -34,6 +34,16 @@ VARIABLES = {
     "max_response_bytes": "ODOOGATE_MAX_RESPONSE_BYTES",
     "workspace": "ODOOGATE_WORKSPACE",
     "plan_lifetime": "ODOOGATE_PLAN_LIFETIME",
+    "store_url": "ODOOGATE_STORE_URL",
+    "host": "ODOOGATE_HOST",
+    "port": "ODOOGATE_PORT",
+    "public_url": "ODOOGATE_PUBLIC_URL",
+    "mcp_api_key": "MCP_API_KEY",
+    "master_key": "ODOOGATE_MASTER_KEY",
+    "metrics_token": "ODOOGATE_METRICS_TOKEN",
+    "calls_per_minute": "ODOOGATE_CALLS_PER_MINUTE",
+    "odoo_concurrency": "ODOOGATE_ODOO_CONCURRENCY",
+    "audit_days": "ODOOGATE_AUDIT_DAYS",
 }
 # On purpose it has no variable: an environment is inherited by processes that nobody meant it for.
 KEYS = (*VARIABLES, "allow_write")
@@ -48,6 +58,7 @@ _EXPECTED = {
     "max_response_bytes": f"a whole number from 1 to {limits.RESPONSE_BYTES}",
     "plan_lifetime": "a number of seconds, above 0 and up to 30 days",
     "allow_write": "true or false",
+    "public_url": "an address with no path, like https://gate.example.com",
 }
 _SPELLINGS = {variable: name for name, variable in VARIABLES.items()} | {"ODOO_POLICY": "policy"}
 
@@ -72,6 +83,16 @@ class Settings(BaseModel):
     workspace: Path | None = None
     plan_lifetime: float = Field(86_400, gt=0, le=30 * 86_400)
     allow_write: bool = Field(False, strict=True)
+    store_url: SecretStr | None = None
+    host: str = "127.0.0.1"
+    port: int = Field(8080, ge=1, le=65_535)
+    public_url: str | None = Field(None, pattern=r"^(?i:https?)://([\w.-]+|\[[\w:]+\])(:\d+)?/?$")
+    mcp_api_key: SecretStr | None = None
+    master_key: SecretStr | None = None
+    metrics_token: SecretStr | None = None
+    calls_per_minute: int = Field(600, ge=1)
+    odoo_concurrency: int = Field(16, ge=1, le=256)
+    audit_days: int = Field(0, ge=0, le=36_500)
     withheld_key: str | None = None  # why a key that was found is not used
 
     @field_validator("company_id", "default_limit", "timeout", "max_response_bytes", mode="before")
@@ -80,6 +101,21 @@ class Settings(BaseModel):
         if isinstance(value, bool):
             raise ValueError("true is not the number 1")
         return value
+
+    @property
+    def server(self) -> str:
+        """Names one Odoo database in the store."""
+        return f"{self.url} {self.db or ''}".strip()
+
+    @property
+    def store_address(self) -> str | None:
+        return self.store_url.get_secret_value() if self.store_url else None
+
+    @property
+    def address(self) -> str:
+        """Where people and their clients reach the team server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return normalise_url(self.public_url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}")
 
     @property
     def workspace_folder(self) -> Path:
@@ -106,6 +142,10 @@ class _Layer:
             return normalise_url(str(self.values["url"])) if "url" in self.values else None
         except GateError as error:
             raise GateError(error.code, f"{error.message} Correct it in {self.origin}.") from None
+
+
+def is_loopback(host: str | None) -> bool:
+    return bool(re.fullmatch(r"localhost|127(\.\d{1,3}){3}|\[?::1\]?", host or ""))
 
 
 def default_home() -> Path:

@@ -231,6 +231,7 @@ def test_a_named_file_must_exist(home):
 
 
 def test_every_setting_and_error_code_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text(encoding="utf-8")
+    pages = (Path(__file__).parents[2] / "docs" / name for name in ("settings.md", "team-server.md"))
+    page = "".join(each.read_text(encoding="utf-8") for each in pages)
     documented = set(re.findall(r"`([\w-]+)`", page))
     assert {*VARIABLES, *VARIABLES.values(), *Code} - documented == set()

@@ -8,6 +8,7 @@ _EQUALS = ["=", "!=", "in", "not in"]
 _PATTERNS = ["like", "ilike", "not like", "not ilike", "=like", "=ilike"]
 # A match on these also looks at the stored full name, which the plain evaluation does not model.
 _FULL_NAMED = {"res.partner", "stock.location", "product.category", "stock.quant"}
+_FULL_NAMED |= {"product.product", "product.template"}  # and on these, at the code
 
 
 class Chance:

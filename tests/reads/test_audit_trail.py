@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from support.checks import ids, refusal
 
+from odoogate.store.audit import Filter
 from odoogate.store.connection import FILE
 from odoogate.store.database import Database
 
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.on("19-json2")
 def trail(home):
     with closing(Database(home)) as database:
         assert database.audit.verify().fault is None
-        return list(database.audit.rows(None))[::-1]
+        return database.audit.page(Filter({}), 1000)[::-1]
 
 
 async def test_calls_and_refusals_are_recorded_without_values(connect, home, odoo):

@@ -13,6 +13,7 @@ from alembic.script import ScriptDirectory
 
 from odoogate import GateError
 from odoogate.store import tables
+from odoogate.store.audit import Filter
 from odoogate.store.connection import FILE
 from odoogate.store.database import MIGRATIONS, Database
 from odoogate.tools.audit import Entry
@@ -39,8 +40,8 @@ def test_the_home_and_the_store_are_private(database, home):
 
 
 def test_rows_come_newest_first_and_can_be_filtered(database):
-    def found(limit=None, **filters):
-        return [row["id"] for row in database.audit.rows(limit, **filters)]
+    def found(limit=10, since=None, refused=False, **equal):
+        return [row["id"] for row in database.audit.page(Filter(equal, since, refused=refused), limit)]
 
     assert found() == [3, 2, 1]
     assert found(1) == [3]

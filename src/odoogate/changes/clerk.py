@@ -15,6 +15,7 @@ from odoogate.changes.plan import Fault, Plan, State, Step
 from odoogate.changes.planner import plan_step, require_method, resolve
 from odoogate.changes.request import Operation, fingerprint
 from odoogate.changes.runner import Observer, Runner
+from odoogate.changes.second import Second, groups_demanded, require_second
 from odoogate.changes.undo import plan_reverse
 from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.query.scope import Scope
@@ -31,6 +32,8 @@ class Clerk:
     desk: Desk
     observer: Observer
     running: set[asyncio.Task[None]]  # runs that outlive a cancelled call; the owner waits for them
+    workspace: str = ""
+    approvals: str = ""  # the console's page for plans, if there is one
 
     async def submit(self, operations: list[Operation], *, again: bool) -> Plan:
         for operation in operations:
@@ -65,12 +68,13 @@ class Clerk:
         self.scope.call.plan = plan.id
         return await self._brought_up_to_date(plan)
 
-    async def decide(self, plan_id: str, *, approve: bool, by: str) -> Plan:
+    async def decide(self, plan_id: str, *, approve: bool, by: str, second: Second | None = None) -> Plan:
         """A person's word. No tool leads here."""
         plan = await self.look(plan_id)
         if plan.state is not State.PENDING:
             return await self._outcome(plan)
         if approve:
+            require_second(self.scope.exposure.policy, plan, second)
             return await self._start(plan, by)
         plan.state, plan.decided_by, plan.ended_at = State.REJECTED, by, time.time()
         await self.desk.store.save(plan)
@@ -140,6 +144,8 @@ class Clerk:
             meant=fingerprint(self.desk.server, identity.server.uid, [_meaning(step) for step in job.steps]),
             again=again,
             needs_person=list(dict.fromkeys(reasons)),
+            second_from=groups_demanded(self.scope.exposure.policy, job.steps) if reasons else [],
+            workspace=self.workspace,
             steps=job.steps,
             created_at=now,
             expires_at=now + self.desk.lifetime,

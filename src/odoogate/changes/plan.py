@@ -82,6 +82,8 @@ class Plan(BaseModel):
     meant: str  # and as it was understood
     again: bool = False
     needs_person: list[str] = []  # why; with no reason it runs at once
+    second_from: list[str] = []  # the Odoo groups that its approver, someone else, must be in
+    workspace: str = ""  # the folder of its files, for a terminal whose own settings name another
     steps: list[Step]
     state: State = State.PENDING
     created_at: float

@@ -27,6 +27,7 @@ class PlanView:
     fault: GateError | None = None
     odoo_said: str = field(default="", repr=False)  # for people only
     why: str = field(default="", repr=False)  # it needs a person
+    needs_second: bool = False
 
     @property
     def question(self) -> str:
@@ -61,7 +62,7 @@ class PlanError(GateError):
         return "\n".join([super().__str__(), *str(self.plan).splitlines()[2:]])
 
 
-def view(plan: Plan, zone: tzinfo | None, notes: list[str]) -> PlanView:
+def view(plan: Plan, zone: tzinfo | None, notes: list[str], approvals: str = "") -> PlanView:
     preview = _numbered([step.preview for step in plan.steps])
     started = plan.state in (State.RUNNING, State.DONE, State.FAILED, State.UNKNOWN)
     lines = (
@@ -82,9 +83,10 @@ def view(plan: Plan, zone: tzinfo | None, notes: list[str]) -> PlanView:
         records=[step.records if step.status == "done" else [] for step in plan.steps],
         preview="\n".join(preview),
         lines=kept,
-        notes=[one_line(note) for note in (*_ending(plan, zone), *cut, *notes)],
+        notes=[one_line(note) for note in (*_ending(plan, zone, approvals), *cut, *notes)],
         fault=_fault(plan),
         odoo_said=plan.fault.odoo_said if plan.fault else "",
+        needs_second=bool(plan.second_from),
         why=" and ".join(plan.needs_person),
     )
 
@@ -110,13 +112,23 @@ def _progress(plan: Plan, step: Step) -> list[str]:
     return [f"{word[step.status]}: {step.preview[0]}", *(step.outcome if step.status == "failed" else ())]
 
 
-def _ending(plan: Plan, zone: tzinfo | None) -> list[str]:
+def _ending(plan: Plan, zone: tzinfo | None, approvals: str) -> list[str]:
     if plan.state is State.PENDING:
         until = datetime.fromtimestamp(plan.expires_at, zone).strftime("%Y-%m-%d %H:%M")
+        where = (
+            f"approve it at {approvals}/{plan.id}"
+            if approvals
+            else f"run `odoogate approve {plan.id}` themselves"
+        )
+        if plan.second_from:
+            where = (
+                f"have a second person, from {' and '.join(plan.second_from)}, "
+                f"{where if approvals else 'approve it in the console'}"
+            )
         return [
             f"nothing is written until a person approves it, by {until}, "
             f"because {' and '.join(plan.needs_person) or 'it was not started'}",
-            f"ask the user to run `odoogate approve {plan.id}` themselves; odoo_plan then gives the outcome",
+            f"ask the user to {where}; odoo_plan then gives the outcome",
         ]
     if plan.state is State.STALE and plan.fault:
         return [f"{plan.fault.message} Nothing was written; make the request again for a new preview"]

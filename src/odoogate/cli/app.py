@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from odoogate import __version__
-from odoogate.cli import audit, demo, doctor, plans, policy, reads, sandbox, serve, setup
+from odoogate.cli import audit, demo, doctor, plans, policy, reads, sandbox, serve, setup, team
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None
@@ -32,6 +32,7 @@ for command in (
     setup.setup,
     doctor.doctor,
     serve.mcp,
+    team.serve,
     reads.info,
     reads.describe,
     reads.search,
@@ -47,4 +48,6 @@ for command in (
     app.command()(command)
 app.add_typer(policy.app, name="policy")
 app.add_typer(audit.app, name="audit")
+app.add_typer(team.users, name="user")
+app.add_typer(team.keys, name="key")
 app.add_typer(sandbox.app, name="sandbox")

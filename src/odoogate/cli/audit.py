@@ -1,43 +1,30 @@
 """`odoogate audit`: read the log, and verify its chain."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
-from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from odoogate.cli.options import AsFormat, Format, Home
+from odoogate.cli.options import AsFormat, with_settings
 from odoogate.errors import Code, GateError
+from odoogate.query.formats import Format, Writer
 
 if TYPE_CHECKING:
-    from odoogate.query.table import Table
+    from odoogate.settings import Settings
     from odoogate.store.audit import AuditChain
 
 app = typer.Typer(help="List the audit log, newest first, or verify it.")
 
 When = Annotated[datetime | None, typer.Option(help="A day or a time, in this machine's time zone.")]
 Exactly = Annotated[str | None, typer.Option(help="Only rows with this value.")]
-_COLUMNS = (
-    "id",
-    "at",
-    "user",
-    "face",
-    "tool",
-    "model",
-    "operation",
-    "count",
-    "duration_ms",
-    "outcome",
-    "plan",
-    "ids",
-)
 
 
 @app.callback(invoke_without_command=True)
+@with_settings
 def rows(
+    settings: "Settings",
     context: typer.Context,
     user: Exactly = None,
     tool: Exactly = None,
@@ -50,12 +37,12 @@ def rows(
     until: When = None,
     limit: Annotated[int, typer.Option(min=0, help="How many rows; 0 for all.")] = 50,
     form: AsFormat = None,
-    home: Home = None,
 ) -> None:
-    context.obj = home
     if context.invoked_subcommand:
+        context.default_map = {"verify": {"home": settings.home}}
         return
-    from odoogate.cli.output import Writer, show
+    from odoogate.cli.output import show, stdout
+    from odoogate.store.audit import Filter, as_table
 
     equal = {
         "user": user,
@@ -65,23 +52,22 @@ def rows(
         "plan": plan,
         "outcome": outcome and outcome.upper(),
     }
-    with _chain(home) as chain:
-        found = chain.rows(limit or None, since=since, until=until, refused=refused, **equal)
+    wanted = Filter(equal, since, until, refused)
+    with _chain(settings) as chain:
         if limit:
-            show(_page(found, limit), form)
+            show(as_table(chain.page(wanted, limit)), form)
             return
-        writer = Writer(form or Format.TEXT)
-        while True:
-            writer.write(page := _page(found, 1_000))
-            if not page.rows:
-                break
+        writer = Writer(form or Format.TEXT, stdout())
+        for page in chain.pages(wanted):
+            writer.write(as_table(page))
         writer.close()
 
 
 @app.command()
-def verify(context: typer.Context, home: Home = None) -> None:
+@with_settings
+def verify(settings: "Settings") -> None:
     """Check that no row was changed, inserted or removed. Exits with 1 if one was."""
-    with _chain(home or context.obj) as chain:
+    with _chain(settings) as chain:
         verdict = chain.verify()
     if verdict.fault:
         typer.echo(f"The audit chain is broken: {verdict.fault}. The first {verdict.rows} rows are intact.")
@@ -89,20 +75,14 @@ def verify(context: typer.Context, home: Home = None) -> None:
     typer.echo(f"The audit chain is intact: {verdict.rows} rows, ending in {verdict.head or 'nothing'}.")
 
 
-def _page(found: Iterator[Mapping[str, Any]], size: int) -> "Table":
-    from odoogate.query.table import Table
-
-    return Table(_COLUMNS, [tuple(row[name] for name in _COLUMNS) for row in islice(found, size)])
-
-
 @contextmanager
-def _chain(home: Path | None) -> Iterator["AuditChain"]:
-    from odoogate.settings import default_home
+def _chain(settings: "Settings") -> Iterator["AuditChain"]:
     from odoogate.store.connection import FILE
     from odoogate.store.database import Database
 
-    home = home or default_home()
-    if not (home / FILE).exists():  # or a removed log would verify as an empty one
-        raise GateError(Code.STORE_UNAVAILABLE, f"there is no audit log in {home}. Check ODOOGATE_HOME.")
-    with closing(Database(home)) as database:
+    if not (settings.store_url or (settings.home / FILE).exists()):  # a removed log would verify as empty
+        raise GateError(
+            Code.STORE_UNAVAILABLE, f"there is no audit log in {settings.home}. Check ODOOGATE_HOME."
+        )
+    with closing(Database(settings.home, settings.store_address)) as database:
         yield database.audit

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ValidationError
+from pydantic import SecretStr, ValidationError
 
 from odoogate.cli.private import write_private
 from odoogate.errors import invalid
@@ -29,6 +29,7 @@ def merged(answers: Settings) -> dict[str, Any]:
     if kept.get("url") and normalise_url(str(kept["url"])) != answers.url:
         kept = {name: value for name, value in kept.items() if name not in _OF_ONE_SERVER}
     given = answers.model_dump(include=answers.model_fields_set.intersection(KEYS))
+    given |= {name: value.get_secret_value() for name, value in given.items() if isinstance(value, SecretStr)}
     if answers.workspace:
         given["workspace"] = str(answers.workspace_folder)
     given |= {"api_key": answers.credentials()[1], "db": answers.db, "username": answers.username}

@@ -1,6 +1,6 @@
 """`odoogate demo`: business questions, through the real MCP server, to the sandbox."""
 
-import sys
+import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,16 +45,23 @@ def demo(version: Version = "19", source: Source = None) -> None:
     import asyncio
 
     from odoogate.cli.clients import entry_json
+    from odoogate.cli.demo_console import start_console
 
     with opened(version, source, "demo") as sandbox:
         running = sandbox.up()
-    home = sandbox.folder.parent / "demo-home"
+    # Plans and people of an earlier copy of the data would be of no use.
+    home = sandbox.folder / f"home-{hashlib.sha256(running.accounts['admin'].key.encode()).hexdigest()[:8]}"
+    console = start_console(sandbox, running, home / "team")
     typer.echo(f"Odoo {running.version} is running at {running.url}")
     if not asyncio.run(_ask_all(running, home)):
         raise typer.Exit(1)
     typer.secho("\nTo ask your own questions, add this to your MCP client's configuration:", bold=True)
     typer.echo(entry_json(_environment(running, "admin", home)))
-    typer.echo("\n`odoogate sandbox status` shows the logins, and `odoogate sandbox down` stops Odoo.")
+    typer.secho("\nThe team server and its console:", bold=True)
+    typer.echo(console())
+    typer.echo(
+        "\n`odoogate sandbox status` shows the other logins, and `odoogate sandbox down` stops it all."
+    )
 
 
 def _environment(running: "Running", user: str, home: Path) -> dict[str, str]:
@@ -75,15 +82,13 @@ async def _ask_all(running: "Running", home: Path) -> bool:
 
     from mcp import Client, StdioServerParameters, types
 
+    from odoogate.cli.clients import launch
+
     as_expected = True
     async with AsyncExitStack() as stack:
         clients = {}
         for user in dict.fromkeys(user for user, *_ in _QUESTIONS):
-            server = StdioServerParameters(
-                command=sys.executable,
-                args=["-P", "-m", "odoogate", "mcp"],
-                env=_environment(running, user, home),
-            )
+            server = StdioServerParameters(**launch(), env=_environment(running, user, home))
             clients[user] = await stack.enter_async_context(Client(server))
         for user, question, tool, arguments in _QUESTIONS:
             typer.secho(f"\nThe {user} asks: {question}", bold=True)

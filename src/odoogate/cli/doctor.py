@@ -51,12 +51,13 @@ async def examine(settings: "Settings", gate: "Gate") -> bool:
 
 
 async def _checks(settings: "Settings", gate: "Gate") -> AsyncIterator[tuple[str, str]]:
+    from odoogate.settings import is_loopback
     from odoogate.text import one_line
 
     url, _ = settings.credentials()
     yield "ok", f"settings: {url}, " + (f"database {settings.db}" if settings.db else "no database named")
     address = urlsplit(url)
-    if address.scheme == "http" and address.hostname not in ("localhost", "127.0.0.1", "::1"):
+    if address.scheme == "http" and not is_loopback(address.hostname):
         yield "warn", "the key travels unencrypted. Use an https:// address unless this network is private."
     yield "ok", f"policy: {gate.policy().name}"
     info = {row[0]: one_line(str(row[1] or "")) for row in (await gate.info()).rows}

@@ -2,26 +2,19 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from enum import StrEnum
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from odoogate.query.formats import Format
+
 if TYPE_CHECKING:
     from odoogate.settings import Settings
     from odoogate.tools.gate import Gate
 
 T = TypeVar("T")
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    TEXT = "text"
-    JSON = "json"
-    CSV = "csv"
-    TSV = "tsv"
 
 
 AsFormat = Annotated[
@@ -55,14 +48,27 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+_SERVING: dict[str, Any] = {
+    "host": Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")],
+    "port": Annotated[int | None, typer.Option(help="Default: 8080.")],
+    "public_url": Annotated[
+        str | None, typer.Option(help="Its address behind a TLS proxy. [ODOOGATE_PUBLIC_URL]")
+    ],
+}
+
+
+def with_server_settings(command: Callable[..., None]) -> Callable[..., None]:
+    return with_settings(command, _SERVING | _SETTINGS)
+
+
+def with_settings(command: Callable[..., None], options: dict[str, Any] = _SETTINGS) -> Callable[..., None]:
     """Gives a command the settings' options, and hands it the Settings as its first argument."""
 
     @wraps(command)
     def run(**arguments: Any) -> None:
         from odoogate.settings import load_settings
 
-        flags = {name: arguments.pop(name) for name in _SETTINGS}
+        flags = {name: arguments.pop(name) for name in options}
         _log_to_stderr(verbose=flags.pop("verbose"))
         command(load_settings(**flags), **arguments)
 
@@ -74,7 +80,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
             default=False if name == "verbose" else None,
             annotation=kind,
         )
-        for name, kind in _SETTINGS.items()
+        for name, kind in options.items()
     ]
     vars(run)["__signature__"] = inspect.Signature([*own, *shared])
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}

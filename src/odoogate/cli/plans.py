@@ -3,6 +3,7 @@
 import textwrap
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,7 +38,7 @@ def plans(
     if plan:
         _print(through_gate(_as_planned(settings, plan), lambda gate: gate.plan(plan)), whole=True)
         return
-    with closing(Database(settings.home)) as database:
+    with closing(Database(settings.home, settings.store_address)) as database:
         found = database.plans.latest(200, None if everything else State.PENDING)
     rows: list[Row] = []
     for each in found:
@@ -103,13 +104,18 @@ def _as_planned(settings: "Settings", plan_id: str) -> "Settings":
     """Under the policy that the plan was made under, which a terminal's own settings may not name."""
     from odoogate.store.database import Database
 
-    with closing(Database(settings.home)) as database:
+    with closing(Database(settings.home, settings.store_address)) as database:
         plan = database.plans.get(plan_id)
     if plan is None:
         raise GateError(
             Code.NOT_FOUND, f"there is no plan {quoted(plan_id)} in {settings.home}. Check ODOOGATE_HOME."
         )
-    return settings.model_copy(update={"policy": plan.policy, "allow_write": True})
+    if plan.policy.startswith("console:") or plan.policy == "none":
+        raise GateError(
+            Code.PERMISSION_DENIED, f"plan {plan.id} belongs to the team server. Open it in the console."
+        )
+    workspace = Path(plan.workspace) if plan.workspace else settings.workspace
+    return settings.model_copy(update={"policy": plan.policy, "workspace": workspace, "allow_write": True})
 
 
 def _print(plan: "PlanView", *, whole: bool = False) -> None:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from odoogate.cli.options import AsFormat, Company, Format, through_gate, with_settings
+from odoogate.cli.options import AsFormat, Company, through_gate, with_settings
+from odoogate.query.formats import Format, Writer
 
 if TYPE_CHECKING:
     from odoogate.query.table import Result
@@ -135,9 +136,9 @@ async def _export(gate: "Gate", query: dict[str, Any], form: Format) -> None:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from odoogate.cli.output import Writer
+    from odoogate.cli.output import stdout
 
-    writer = Writer(form)
+    writer = Writer(form, stdout())
     # Rows that scroll by on the same terminal are their own progress, and would tear the bar.
     hidden = sys.stdout.isatty() or not sys.stderr.isatty()
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

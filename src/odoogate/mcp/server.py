@@ -1,8 +1,7 @@
 """The registry's tools, resources and prompts as an MCP server."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import AbstractAsyncContextManager, contextmanager
 from typing import Any
 
 from mcp import MCPError, types
@@ -22,6 +21,9 @@ from odoogate.tools.resources import RESOURCES
 from odoogate.tools.tool import Answer, Tool
 from odoogate.tools.translations import translator
 
+Context = ServerRequestContext[Any]
+GateFor = Callable[[Context], AbstractAsyncContextManager[Gate]]
+
 _PLAIN = "text/plain"
 _HINTS = {
     "reads": types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
@@ -31,17 +33,32 @@ _HINTS = {
 }
 
 
-def build_server(gate: Gate, locale: str = "en") -> Server[Any]:
+def build_server(gate_for: GateFor, locale: str, *, dialogs: bool) -> Server[Any]:
+    """`dialogs` says that whoever answers at the client is the user, and so may approve there."""
     translate = translator(locale)
 
-    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listed(tool, translate) for tool in gate.tools()])
+    async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
+        async with gate_for(context) as gate:
+            return types.ListToolsResult(tools=[_listed(tool, translate) for tool in gate.tools()])
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        try:
+            async with gate_for(context) as gate:
+                answer = await _answer(gate, context, params, dialogs)
+        except GateError as error:
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        if isinstance(answer, types.InputRequiredResult):
+            return answer
+        return types.CallToolResult(content=[types.TextContent(text=str(answer))], is_error=False)
 
     async def read_resource(
-        _context: object, params: types.ReadResourceRequestParams
+        context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         with _as_protocol_error():
-            text = str(await gate.read_resource(params.uri))
+            async with gate_for(context) as gate:
+                text = str(await gate.read_resource(params.uri))
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=params.uri, mime_type=_PLAIN, text=text)]
         )
@@ -51,7 +68,7 @@ def build_server(gate: Gate, locale: str = "en") -> Server[Any]:
         version=__version__,
         instructions=translate(INSTRUCTIONS),
         on_list_tools=list_tools,
-        on_call_tool=partial(_call_tool, gate),
+        on_call_tool=call_tool,
         on_list_resources=_list_resources,
         on_list_resource_templates=_list_templates,
         on_read_resource=read_resource,
@@ -74,27 +91,17 @@ def _listed(tool: Tool, translate: Callable[[str], str]) -> types.Tool:
     )
 
 
-async def _call_tool(
-    gate: Gate, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-) -> types.CallToolResult | types.InputRequiredResult:
-    answer: Answer | types.InputRequiredResult
+async def _answer(
+    gate: Gate, context: Context, params: types.CallToolRequestParams, dialogs: bool
+) -> Answer | types.InputRequiredResult:
     progress = context.session.report_progress
-    try:
-        if params.request_state:
-            answer = await consent.resume(gate, params, progress)
-        else:
-            answer = await gate.call(params.name, params.arguments, progress=progress)
-            if (
-                isinstance(answer, PlanView)
-                and answer.state is State.PENDING
-                and TOOLS[params.name].effect != "reads"
-            ):
-                answer = await consent.ask(gate, context, answer, progress)
-    except GateError as error:
-        return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
-    if isinstance(answer, types.InputRequiredResult):
+    if dialogs and params.request_state:
+        return await consent.resume(gate, params, progress)
+    answer = await gate.call(params.name, params.arguments, progress=progress)
+    if not (dialogs and isinstance(answer, PlanView) and TOOLS[params.name].effect != "reads"):
         return answer
-    return types.CallToolResult(content=[types.TextContent(text=str(answer))], is_error=False)
+    theirs_to_approve = answer.state is State.PENDING and not answer.needs_second
+    return await consent.ask(gate, context, answer, progress) if theirs_to_approve else answer
 
 
 async def _list_resources(_context: object, _params: object) -> types.ListResourcesResult:

@@ -1,6 +1,7 @@
 """Serves one client over standard input and output."""
 
 import logging
+from contextlib import nullcontext
 
 from mcp.server.stdio import stdio_server
 
@@ -19,5 +20,5 @@ async def serve(settings: Settings) -> None:
         except GateError as error:
             # Clients bury a failed start in their logs. Each call will give this error where it is read.
             log.error("%s", error)
-        server = build_server(gate, settings.locale)
+        server = build_server(lambda _: nullcontext(gate), settings.locale, dialogs=True)
         await server.run(reading, writing, server.create_initialization_options())

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from odoogate.errors import Code, GateError, did_you_mean, near
-from odoogate.files import read_toml
+from odoogate.files import parse_toml, read_toml
 
 PRESETS = Path(__file__).with_name("presets")
 MODEL_NAME = re.compile(r"[a-z0-9_]{1,64}(\.[a-z0-9_]{1,64}){0,8}")
@@ -19,6 +19,7 @@ Access = Literal["none", "names", "read"]
 Grant = Literal["no", "approve", "auto", "drafts"]  # "drafts" is "auto" on a draft, and else "approve"
 Ceiling = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 FieldName = Annotated[str, StringConstraints(pattern=r"^\w+$")]
+Group = Annotated[str, StringConstraints(pattern=r"^\w+\.\w+$")]  # by its external id
 
 
 class Rule(BaseModel):
@@ -38,6 +39,8 @@ class Rule(BaseModel):
         None
     )
 
+    second_approver: Group | None = None
+
     @property
     def restricts(self) -> bool:
         return self.access != "read" or bool(self.hide) or EVERY_FIELD not in self.fields
@@ -49,6 +52,7 @@ class _File(BaseModel):
     extends: str | None = None
     follow_relations: bool | None = None
     archived: bool | None = None
+    second_approver: Group | None = None
     models: dict[str, Rule] = {}
 
 
@@ -57,6 +61,7 @@ class Policy:
     source: str  # a preset's name, or a file's whole path
     follow_relations: bool = True
     archived: bool = False
+    second_approver: str | None = None
     rules: Mapping[str, Rule] = field(default_factory=dict)
     # The rules as a person typed them, whose names may be slips. Presets are tested, and span versions.
     typed: Mapping[str, Rule] = field(default_factory=dict)
@@ -80,6 +85,10 @@ def load_policy(source: str) -> Policy:
     return _build(str(path.absolute()), read_toml(path), typed=True)
 
 
+def parse_policy(source: str, text: str) -> Policy:
+    return _build(source, parse_toml(text, f"policy {source}"), typed=True)
+
+
 def _build(source: str, document: Mapping[str, Any], *, typed: bool) -> Policy:
     name = Path(source).name
     try:
@@ -95,6 +104,7 @@ def _build(source: str, document: Mapping[str, Any], *, typed: bool) -> Policy:
         source=source,
         follow_relations=base.follow_relations if file.follow_relations is None else file.follow_relations,
         archived=base.archived if file.archived is None else file.archived,
+        second_approver=file.second_approver,
         rules={
             **base.rules,
             **{model: _extend(base.rules.get(model), rule) for model, rule in file.models.items()},

@@ -11,7 +11,7 @@ async def find_slips(policy: Policy, session: Session) -> list[str]:
     found = await together(
         _in_rule(policy, session, name)
         for name, rule in policy.typed.items()
-        if rule.restricts or rule.approve_above is not None
+        if rule.restricts or rule.approve_above is not None or rule.second_approver
     )
     return [slip for slips in found for slip in slips]
 

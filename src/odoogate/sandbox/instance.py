@@ -49,6 +49,7 @@ class Sandbox:
         self._cluster = Postgres(home, self._progress)
         self._odoo = Daemon("Odoo", self.folder / "odoo")
         self._sink = MailSink(self.folder)
+        self.companion = Daemon("The team server", self.folder / "gateway")  # stopped with Odoo
 
     def up(self) -> Running:
         """Starts the instance unless it runs, building whatever is missing first."""
@@ -153,6 +154,7 @@ class Sandbox:
         return running
 
     def _stop(self) -> None:
+        self.companion.stop()
         self._odoo.stop()
         self._sink.daemon.stop()
         self._update(ready=False)

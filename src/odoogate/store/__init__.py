@@ -1,6 +1,7 @@
 """What the gateway keeps. SQLAlchemy is imported on the store's own thread, beside the first request."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from decimal import Decimal
@@ -19,55 +20,73 @@ T = TypeVar("T")
 class Store:
     """The core's AuditLog and PlanStore."""
 
-    def __init__(self, home: Path) -> None:
-        self._home = home
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="odoogate-store")
+    def __init__(self, home: Path, url: str | None = None) -> None:
+        self.listener: Callable[[Entry], None] | None = None
+        self._place = (home, url)
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="odoogate-store")
+        self._readers = ThreadPoolExecutor(4, thread_name_prefix="odoogate-store")
         self._database: Database | None = None
         self._opening: Future[object] | None = None
+        self._lock = threading.Lock()
+
+    async def read(self, work: "Callable[[Database], T]") -> T:
+        return await self._run(self._readers, work)
+
+    async def write(self, work: "Callable[[Database], T]") -> T:
+        """In order, and to the end even if the caller is cancelled."""
+        return await self._run(self._writer, work)
 
     def prepare(self) -> None:
-        self._opening = self._opening or self._thread.submit(self._open)
+        self._opening = self._opening or self._writer.submit(self._open)
 
     async def append(self, entry: Entry) -> None:
-        await self._run(lambda: self._open().audit.append(entry))
+        await self.write(lambda database: database.audit.append(entry))
+        if self.listener:
+            self.listener(entry)
 
     async def get(self, plan_id: str) -> Plan | None:
-        return await self._run(lambda: self._open().plans.get(plan_id))
+        return await self.read(lambda database: database.plans.get(plan_id))
 
     async def alike(self, fingerprints: list[str]) -> list[Plan]:
-        return await self._run(lambda: self._open().plans.alike(fingerprints))
+        return await self.read(lambda database: database.plans.alike(fingerprints))
 
     async def since(self, plan: Plan) -> list[Plan]:
-        return await self._run(lambda: self._open().plans.since(plan))
+        return await self.read(lambda database: database.plans.since(plan))
 
     async def add(self, plan: Plan, newest_alike: int) -> bool:
-        return await self._run(lambda: self._open().plans.add(plan, newest_alike))
+        return await self.write(lambda database: database.plans.add(plan, newest_alike))
 
     async def save(self, plan: Plan) -> bool:
-        return await self._run(lambda: self._open().plans.save(plan))
+        return await self.write(lambda database: database.plans.save(plan))
 
     async def claim(self, plan: Plan, alive_since: float) -> bool:
-        return await self._run(lambda: self._open().plans.claim(plan, alive_since))
+        return await self.write(lambda database: database.plans.claim(plan, alive_since))
 
     async def beat(self, plan_id: str) -> None:
-        await self._run(lambda: self._open().plans.beat(plan_id))
+        await self.write(lambda database: database.plans.beat(plan_id))
 
     async def expect(self, server: str, model: str, record: int, total: Decimal) -> None:
-        await self._run(lambda: self._open().plans.expect(server, model, record, total))
+        await self.write(lambda database: database.plans.expect(server, model, record, total))
 
     async def expected(self, server: str, model: str, record: int) -> Decimal | None:
-        return await self._run(lambda: self._open().plans.expected(server, model, record))
+        return await self.read(lambda database: database.plans.expected(server, model, record))
 
     async def close(self) -> None:
-        await self._run(lambda: self._database.close() if self._database else None)
-        self._thread.shutdown()
+        await asyncio.to_thread(self._close)
+
+    def _close(self) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown()
+        if self._database:
+            self._database.close()
 
     def _open(self) -> "Database":
-        if self._database is None:
-            from odoogate.store.database import Database
+        with self._lock:
+            if self._database is None:
+                from odoogate.store.database import Database
 
-            self._database = Database(self._home)
-        return self._database
+                self._database = Database(*self._place)
+            return self._database
 
-    async def _run(self, work: Callable[[], T]) -> T:
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
+    async def _run(self, threads: ThreadPoolExecutor, work: "Callable[[Database], T]") -> T:
+        return await asyncio.shield(asyncio.wrap_future(threads.submit(lambda: work(self._open()))))

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Connection, case, func, select
 
+from odoogate.query.table import Table
 from odoogate.store.connection import Connections
 from odoogate.store.tables import audit, audit_head
 from odoogate.tools.audit import Entry
@@ -18,7 +19,24 @@ HASHED = (
     "id", "at", "user", "database", "face", "tool", "model", "operation", "ids", "count", "duration_ms",
     "outcome", "plan",
 )  # fmt: skip
-_HEAD, _MOVE_HEAD, _INSERT = select(audit_head).with_for_update(), audit_head.update(), audit.insert()
+# Removing old rows is itself a row, which holds the id and hash of the last one removed.
+_RETENTION = "retention"
+_PAGE = 1_000
+_SHOWN = (
+    "id",
+    "at",
+    "user",
+    "face",
+    "tool",
+    "model",
+    "operation",
+    "count",
+    "duration_ms",
+    "outcome",
+    "plan",
+    "ids",
+)
+_HEAD, _MOVE_HEAD, _INSERT = select(audit_head), audit_head.update(), audit.insert()
 
 
 @dataclass(frozen=True)
@@ -28,61 +46,114 @@ class Verdict:
     fault: str | None = None
 
 
+@dataclass(frozen=True)
+class Filter:
+    equal: Mapping[str, str | None]
+    since: datetime | None = None
+    until: datetime | None = None
+    refused: bool = False
+
+    def conditions(self) -> list[Any]:
+        return [
+            *(audit.c[name] == value for name, value in self.equal.items() if value),
+            *([audit.c.at >= _stamp(self.since)] if self.since else []),
+            *([audit.c.at < _stamp(self.until)] if self.until else []),
+            *([audit.c.outcome != "OK"] if self.refused else []),
+        ]
+
+
 class AuditChain:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
 
     def append(self, entry: Entry) -> None:
         with self._connections.transaction(write=True) as connection:
-            last_id, previous = connection.execute(_HEAD).one()
-            row = {
-                **vars(entry),
-                "id": last_id + 1,
-                "at": _stamp(datetime.now(UTC)),
-                "ids": ",".join(map(str, entry.ids)),
-            }
-            row["hash"] = _hash(previous, row)
-            connection.execute(_INSERT, row)
-            connection.execute(_MOVE_HEAD, {"last_id": row["id"], "hash": row["hash"]})
+            append_row(connection, entry)
 
-    def rows(
-        self,
-        limit: int | None,
-        *,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        refused: bool = False,
-        **equal: str | None,
-    ) -> Iterator[Mapping[str, Any]]:
+    def page(self, wanted: Filter, limit: int, before: int | None = None) -> list[dict[str, Any]]:
         """Newest first."""
-        conditions = [audit.c[name] == value for name, value in equal.items() if value]
-        conditions += [audit.c.at >= _stamp(since)] if since else []
-        conditions += [audit.c.at < _stamp(until)] if until else []
-        conditions += [audit.c.outcome != "OK"] if refused else []
+        query = select(audit).where(*wanted.conditions(), *([audit.c.id < before] if before else []))
         with self._connections.transaction(write=False) as connection:
-            query = select(audit).where(*conditions).order_by(audit.c.id.desc()).limit(limit)
-            for row in connection.execute(query):
-                yield row._asdict()
+            return [
+                row._asdict() for row in connection.execute(query.order_by(audit.c.id.desc()).limit(limit))
+            ]
+
+    def pages(self, wanted: Filter) -> Iterator[list[dict[str, Any]]]:
+        """Every match. There is always at least one page."""
+        yield (rows := self.page(wanted, _PAGE))
+        while len(rows) == _PAGE:
+            yield (rows := self.page(wanted, _PAGE, rows[-1]["id"]))
+
+    def per_day(self, wanted: Filter) -> dict[str, tuple[int, int]]:
+        """Calls, and the refusals among them, for each day in UTC."""
+        day = func.substr(audit.c.at, 1, 10).label("day")
+        refused = func.sum(case((audit.c.outcome != "OK", 1), else_=0))
+        with self._connections.transaction(write=False) as connection:
+            rows = connection.execute(
+                select(day, func.count(), refused).where(*wanted.conditions()).group_by("day")
+            )
+            return {day: (calls, int(refusals)) for day, calls, refusals in rows}
+
+    def prune(self, before: datetime) -> int:
+        """Remove the rows that are older, a bounded number at a time so that writers are not held up."""
+        removed = 0
+        while True:
+            with self._connections.transaction(write=True) as connection:
+                oldest = connection.execute(
+                    select(audit.c.id, audit.c.at, audit.c.hash).order_by(audit.c.id).limit(20 * _PAGE)
+                ).all()
+                count = next((i for i, row in enumerate(oldest) if row.at >= _stamp(before)), len(oldest))
+                if not count:
+                    return removed
+                last = oldest[count - 1]
+                connection.execute(audit.delete().where(audit.c.id <= last.id))
+                append_row(
+                    connection, Entry("", "", _RETENTION, "prune", "", last.hash, (last.id,), count, 0, "OK")
+                )
+            removed += count
+            if count < 20 * _PAGE:
+                return removed
 
     def verify(self) -> Verdict:
-        count, previous = 0, ""
         with self._connections.transaction(write=False) as connection:
-            for row in connection.execute(select(audit).order_by(audit.c.id)).mappings():
-                if row["id"] != count + 1:
-                    return Verdict(count, previous, f"row {count + 1} is missing")
-                if row["hash"] != _hash(previous, dict(row)):
-                    return Verdict(count, previous, f"row {row['id']} was changed")
-                count, previous = count + 1, row["hash"]
-            if [tuple(head) for head in connection.execute(select(audit_head))] != [(count, previous)]:
-                return Verdict(count, previous, f"the chain should not end at row {count}")
-        return Verdict(count, previous)
+            pruned = (
+                select(audit.c.ids, audit.c.operation).filter_by(face=_RETENTION).order_by(audit.c.id.desc())
+            )
+            start, previous = connection.execute(pruned.limit(1)).first() or ("0", "")
+            first = last = int(start) if str(start).isdecimal() else 0
+            everything = select(*(audit.c[name] for name in HASHED), audit.c.hash).order_by(audit.c.id)
+            with connection.execute(everything, execution_options={"yield_per": _PAGE}) as rows:
+                for *content, stored in rows:
+                    if content[0] != last + 1:
+                        return Verdict(last - first, previous, f"row {last + 1} is missing")
+                    if stored != _hash(previous, content):
+                        return Verdict(last - first, previous, f"row {last + 1} was changed")
+                    last, previous = last + 1, stored
+            if [tuple(head) for head in connection.execute(_HEAD)] != [(last, previous)]:
+                return Verdict(last - first, previous, f"the chain should not end at row {last}")
+        return Verdict(last - first, previous)
+
+
+def as_table(rows: list[dict[str, Any]]) -> Table:
+    return Table(_SHOWN, [tuple(row[name] for name in _SHOWN) for row in rows])
+
+
+def append_row(connection: Connection, entry: Entry) -> None:
+    last_id, previous = connection.execute(_HEAD).one()
+    row = {
+        **vars(entry),
+        "id": last_id + 1,
+        "at": _stamp(datetime.now(UTC)),
+        "ids": ",".join(map(str, entry.ids)),
+    }
+    row["hash"] = _hash(previous, [row[name] for name in HASHED])
+    connection.execute(_INSERT, row)
+    connection.execute(_MOVE_HEAD, {"last_id": row["id"], "hash": row["hash"]})
 
 
 def _stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds")
 
 
-def _hash(previous: str, row: Mapping[str, Any]) -> str:
-    return hashlib.sha256(
-        json.dumps([previous, *(row[name] for name in HASHED)], default=repr).encode()
-    ).hexdigest()
+def _hash(previous: str, content: list[Any]) -> str:
+    return hashlib.sha256(json.dumps([previous, *content], default=repr).encode()).hexdigest()

@@ -7,15 +7,17 @@ from sqlalchemy import Connection, inspect, text
 from odoogate.errors import Code, GateError
 from odoogate.store.audit import AuditChain
 from odoogate.store.connection import Connections
+from odoogate.store.people import PeopleTables
 from odoogate.store.plans import PlanTable
+from odoogate.store.shelves import ExposureTable, UploadTable
 from odoogate.store.tables import REVISION
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 class Database:
-    def __init__(self, home: Path) -> None:
-        self.connections = Connections(home)
+    def __init__(self, home: Path, url: str | None = None) -> None:
+        self.connections = Connections(home, url)
         try:
             self._migrate()
         except GateError:
@@ -23,6 +25,9 @@ class Database:
             raise
         self.audit = AuditChain(self.connections)
         self.plans = PlanTable(self.connections)
+        self.people = PeopleTables(self.connections)
+        self.exposure = ExposureTable(self.connections)
+        self.uploads = UploadTable(self.connections)
 
     def close(self) -> None:
         self.connections.close()

@@ -1,8 +1,8 @@
 """The tables as they are at REVISION. A change here needs a migration."""
 
-from sqlalchemy import BigInteger, Column, Float, Integer, MetaData, String, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Float, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -13,7 +13,7 @@ audit = Table(
     Column(
         "at", String, nullable=False, index=True
     ),  # ISO 8601 in UTC, as text so that it hashes the same everywhere
-    Column("user", String, nullable=False),
+    Column("user", String, nullable=False, index=True),
     Column("database", String, nullable=False),
     Column("face", String, nullable=False),
     Column("tool", String, nullable=False),
@@ -57,4 +57,65 @@ expected_totals = Table(
     Column("model", String, primary_key=True),
     Column("record", Integer, primary_key=True),
     Column("total", String, nullable=False),
+)
+
+# The team server's tables. `server` names one Odoo database: a key goes only to the one it came from.
+people = Table(
+    "people",
+    metadata,
+    Column("server", String, primary_key=True),
+    Column("uid", Integer, primary_key=True, autoincrement=False),
+    Column("login", String, nullable=False),
+    Column("name", String, nullable=False),
+    Column("sealed_key", Text),  # encrypted; NULL once Odoo has refused it
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("hash", String, primary_key=True),
+    Column("kind", String, nullable=False),
+    Column("family", String, nullable=False, index=True),  # one connection: revoked together
+    Column("server", String, nullable=False),
+    Column("uid", Integer, nullable=False),
+    Column("label", String, nullable=False),
+    Column("details", Text, nullable=False),  # JSON
+    Column("created_at", Float, nullable=False),
+    Column("expires_at", Float),
+    Column("spent", Boolean, nullable=False),
+)
+
+oauth_clients = Table(
+    "oauth_clients",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("sealed", Text, nullable=False),  # encrypted, since it holds the client's secret
+    Column("expires_at", Float),  # NULL once someone has consented to it
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("key", String, nullable=False, index=True),
+    Column("expires_at", Float, nullable=False),
+)
+
+exposures = Table(
+    "exposures",
+    metadata,
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("author", String, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("body", Text, nullable=False),  # the Assignments, as JSON
+)
+
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("server", String, primary_key=True),
+    Column("uid", Integer, primary_key=True, autoincrement=False),
+    Column("name", String, primary_key=True),
+    Column("size", Integer, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("content", LargeBinary, nullable=False),
 )

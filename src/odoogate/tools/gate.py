@@ -5,6 +5,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, TypeAlias, cast
 
+from odoogate.changes.second import Second
 from odoogate.changes.view import PlanView
 from odoogate.query.scope import Call
 from odoogate.query.search import check_search
@@ -157,12 +158,21 @@ class Gate(Road):
     async def plan(self, plan: str) -> PlanView:
         return await self._plan(writes.PLAN.name, plan=plan)
 
-    async def approve(self, plan: str, *, by: str, progress: Progress | None = None) -> PlanView:
+    async def look(self, plan: str) -> PlanView:
+        """As `plan`, for a person's own page: it is no call of an agent's, and leaves no audit row."""
+        clerk = self._clerk(await self._scope(Call(), None), "look")
+        return writes.seen_by(clerk, await clerk.look(plan))
+
+    async def approve(
+        self, plan: str, *, by: str, progress: Progress | None = None, second: Second | None = None
+    ) -> PlanView:
         """Call it only on a person's word, never on an agent's. `by` says who gave it, or where."""
         async with self._audited("approve", Call(operation="approve")) as call:
             self._require_offered(writes.PLAN)
             clerk = self._clerk(await self._scope(call, None), "approve", progress)
-            return writes.raising(writes.seen_by(clerk, await clerk.decide(plan, approve=True, by=by)))
+            return writes.raising(
+                writes.seen_by(clerk, await clerk.decide(plan, approve=True, by=by, second=second))
+            )
 
     async def reject(self, plan: str, *, by: str) -> PlanView:
         async with self._audited("reject", Call(operation="reject")) as call:

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from odoogate.changes.change import Desk
 from odoogate.changes.clerk import Clerk
@@ -40,6 +40,9 @@ class Caller:
     company_id: int | None = None
     default_limit: int = 20
     allow_write: bool = False
+    workspace: str = ""
+    approvals: str = ""  # the console's page for plans
+    admit: Callable[[], None] | None = None  # raises for a call too many
 
 
 class Road:
@@ -68,6 +71,8 @@ class Road:
     ) -> Answer:
         """Run a tool by its MCP name. `str()` of the answer is what an agent reads."""
         async with self._audited(tool if MODEL_NAME.fullmatch(tool) else "?") as call:
+            if self._caller.admit:
+                self._caller.admit()
             found = registry.find_tool(tool)
             call.operation, call.model = found.operation, (arguments or {}).get("model")
             if found.offered:
@@ -82,6 +87,14 @@ class Road:
             call.raise_faults()
             call.count = len(answer.rows) if isinstance(answer, Table) else len(call.ids)
             return answer
+
+    def under(self, policy: Policy, face: str) -> Self:
+        """The same user's road under another policy. The caller sees to it that this is no wider."""
+        other = type(self)(
+            self._session, lambda: policy, self._audit, self._desk, replace(self._caller, face=face)
+        )
+        other._running = self._running
+        return other
 
     async def finish(self) -> None:
         """Wait for the plans that are still running though their calls were cancelled."""
@@ -114,7 +127,7 @@ class Road:
                 with suppress(Exception):  # whoever listened may be gone; the plan goes on
                     await progress(sum(each.status == "done" for each in plan.steps), len(plan.steps))
 
-        return Clerk(scope, self._desk, record, self._running)
+        return Clerk(scope, self._desk, record, self._running, self._caller.workspace, self._caller.approvals)
 
     async def _scope(self, call: Call, company: str | None, *, despite_slips: bool = False) -> Scope:
         session, policy, caller = self._session, self.policy(), self._caller

@@ -44,7 +44,7 @@ async def _submit(clerk: Clerk, operations: list[Operation], again: bool) -> Pla
 
 
 def seen_by(clerk: Clerk, plan: Plan) -> PlanView:
-    return view(plan, clerk.scope.identity.zone, clerk.scope.call.notes)
+    return view(plan, clerk.scope.identity.zone, clerk.scope.call.notes, clerk.approvals)
 
 
 def raising(plan: PlanView) -> PlanView:

@@ -28,6 +28,7 @@ class RpcBackend:
         self._connection: Memo[None, tuple[Server, Json2 | JsonRpc]] = Memo(math.inf)
         self._turns = asyncio.Semaphore(IN_FLIGHT)
         self._refusal: str | None = None
+        self.locks_out = False  # whether this Odoo may shut out an address that fails to log in
 
     async def server(self) -> Server:
         return (await self._connected())[0]
@@ -68,6 +69,7 @@ class RpcBackend:
         try:
             async with self._turn():
                 version, major = await _version(http)
+                self.locks_out = major < JSON2_SINCE
                 uid, wire = await self._log_in(http, key, major)
         except SilenceError:
             raise GateError(

@@ -1,0 +1,1 @@
+"""The team server: MCP over HTTP, OAuth, and the console."""
