@@ -1,0 +1,1 @@
+"""odoogate beside two other MCP servers and direct calls. See docs/benchmarks.md."""
