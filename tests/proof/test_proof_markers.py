@@ -13,8 +13,10 @@ from odoogate import GateError
 from odoogate.errors import Code
 from odoogate.odoo.schema import parse_model
 from odoogate.tools.registry import TOOLS
+from odoogate.tools.writes import WRITE_TOOLS
 
 pytestmark = pytest.mark.on("19-jsonrpc", "14")
+READ_TOOLS = set(TOOLS) - {tool.name for tool in WRITE_TOOLS}  # the others have a proof of their own
 
 
 async def answers(gate, calls):
@@ -51,7 +53,7 @@ async def test_markers_never_show_and_change_nothing(world, open_gate, rounds):
     stamp(world, MARKERS[0])
     gate = await open_gate(POLICY)
     plan = Calls(world, {model: await usable_fields(world, gate, model) for model in MODELS}, rounds)
-    calls = [(tool, arguments) for tool in TOOLS for arguments in getattr(plan, tool)()]
+    calls = [(tool, arguments) for tool in sorted(READ_TOOLS) for arguments in getattr(plan, tool)()]
     before = await answers(gate, calls)
     for position, (_, arguments) in enumerate(calls):
         # Some fields are computed from models that this user cannot read, and the error says which.
@@ -69,7 +71,7 @@ async def test_markers_never_show_and_change_nothing(world, open_gate, rounds):
     ]
     assert not faults, "\n".join(faults)
     answered = [call for call, text in zip(calls, after, strict=True) if not text.startswith("refused")]
-    assert {tool for tool, _ in answered} == set(TOOLS)
+    assert {tool for tool, _ in answered} == READ_TOOLS
     assert len(answered) > 0.7 * len(calls)
     assert not [call for call in calls if len(call[1].get("fields", ())) > 5 and call not in answered]
 

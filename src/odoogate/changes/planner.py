@@ -177,6 +177,8 @@ def _by_grant(change: Change) -> str | None:
         )
     if step.undoes:
         return "it undoes another plan"
+    if grant == "drafts" and change.targets and "state" not in change.model.fields:
+        return f"a {step.model} is never a draft"
     if grant == "drafts" and any(
         target.record.get("state", "draft") not in _DRAFTS for target in change.targets
     ):

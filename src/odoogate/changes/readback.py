@@ -20,6 +20,9 @@ class Comparison:
     new_lines: list[tuple[str, int]] = field(default_factory=list)
     recognised: bool = True  # nothing differs but by rounding
 
+    def __post_init__(self) -> None:
+        self._words = Wording(self.scope)
+
     async def record(
         self,
         model: Model,
@@ -39,7 +42,7 @@ class Comparison:
                     0.5
                 ) / 10 ** (own.decimals or 0)
                 self.recognised &= rounded and before.get(name) != now[name]
-                words = Wording(self.scope)
+                words = self._words
                 stored, asked = await words.value(own, now[name]), await words.value(own, wanted)
                 self.differences.append(f"Odoo stored {where}{name} as {stored}, not {asked}")
 

@@ -4,7 +4,7 @@ Odoo takes almost anything without a word: "false" becomes true, 2.9 becomes 2, 
 """
 
 import html
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from typing import Any
@@ -33,7 +33,8 @@ class Reading:
     earlier: Callable[[int, str], Any]  # checks that step n gives a record of a model
     state_advice: str = ""
     narrow: Mapping[str, Domain] = field(default_factory=dict)  # which records of a model a name can mean
-    _found: dict[tuple[str, str], int] = field(default_factory=dict)
+    _found: dict[tuple[str, str], int | GateError] = field(default_factory=dict)
+    _live: dict[tuple[str, int], bool] = field(default_factory=dict)  # readable, and not archived
 
     async def values(
         self,
@@ -48,6 +49,8 @@ class Reading:
             found = await self.writable_field(model, name)
             if within and (found.type == "one2many" or found.name == within.inverse):
                 raise invalid(f"a line of {within.name} cannot set {name}.")
+            if found.type == "one2many" and record is None and value == []:
+                return {}
             if found.type == "one2many":
                 return {name: await self._lines(Step(model, found), value, (record or {}).get(name) or [])}
             return {name: await self.value(Step(model, found), value)}
@@ -74,7 +77,8 @@ class Reading:
         found = step.field
         if found.type == "many2many":
             return await self._links(step, value)
-        if is_blank(value) and found.type != "boolean":
+        unseen = isinstance(value, str) and not visible(value).strip()
+        if (is_blank(value) or unseen) and found.type != "boolean":
             if found.required:
                 raise invalid(f"{found.name} cannot be empty.")
             return 0 if found.type in NUMBER else False
@@ -90,8 +94,13 @@ class Reading:
             return {"$": int(reference[1])}
         key = (step.field.relation, repr(single(step.field, value)))
         if key not in self._found:
-            self._found[key] = await self._existing(step, value)
-        return self._found[key]
+            try:
+                self._found[key] = await self._existing(step, value)
+            except GateError as error:
+                self._found[key] = error
+        if isinstance(found := self._found[key], GateError):
+            raise found
+        return found
 
     async def _existing(self, step: Step, value: Any) -> int:
         """Odoo would take a hidden record's id, and then show its name."""
@@ -101,17 +110,23 @@ class Reading:
             found = {ref.id: ref for ref in await named(scope, await scope.related(step), value.strip())}
             fitting = all_of(among("id", list(found)), active, self.narrow.get(related.name, []))
             if len(ids := await scope.reader.ids(related.name, fitting, 2)) == 1:
+                scope.note(f"{step.field.name}: {quoted(value)} was read as {found[ids[0]]}")
                 return ids[0]
         id_ = await record_id(scope, step, value)
-        record = (await fetch(scope, related, [id_], [related.active.name] if related.active else [])).get(
-            id_
-        )
-        if record is None or (related.active and not record[related.active.name]):
+        await self._look_for(related, [id_])
+        if not self._live[related.name, id_]:
             company = scope.companies[0].name
             raise invalid(
                 f"{step.field.name}: {not_found(related.name, id_).message} This change is in {company}."
             )
         return id_
+
+    async def _look_for(self, model: Model, ids: Iterable[int]) -> None:
+        new = sorted({id_ for id_ in ids if (model.name, id_) not in self._live})
+        flags = [model.active.name] if model.active else []
+        found = await fetch(self.scope, model, new, flags)
+        for id_ in new:
+            self._live[model.name, id_] = id_ in found and all(found[id_][flag] for flag in flags)
 
     async def _links(self, step: Step, value: Any) -> list[Any]:
         items = value if isinstance(value, list) else [] if is_blank(value) else [value]
@@ -122,12 +137,15 @@ class Reading:
             match item:
                 case [6, _, list(given)]:
                     commands.append([SET, 0, [await self._record(step, each) for each in given]])
-                case [3 | 4 as command, given, *_]:
+                case [5] | [5, 0 | False, *_]:
+                    commands.append([SET, 0, []])
+                # [3,"Gold"] may as well be record 3 with its name, as Odoo shows it.
+                case [4 as command, given, *_] | [3 as command, int(given), *_]:
                     commands.append([command, await self._record(step, given), 0])
                 case _:
                     raise invalid(
                         f"{step.field.name} only links records that exist. Give a list of ids or names, "
-                        "or [4,id] to add one and [3,id] to take one away."
+                        "or [[4,id]] to add one and [[3,id]] to take one away."
                     )
         return commands
 
@@ -135,28 +153,50 @@ class Reading:
         name = step.field.name
         if not isinstance(value, list) or not value:
             raise invalid(
-                f'{name} is a list of lines, like [{{"name":"x"}}]. To remove a line, write [2,id].'
+                f'{name} is a list of lines, like [{{"name":"x"}}]. To remove a line, write [[2,id]].'
             )
         line = await self.scope.related(step)
-
-        async def one(item: Any) -> list[Any]:
-            if isinstance(item, dict):
-                rest = {key: value for key, value in item.items() if key != "id"}
-                item = [CHANGE, item["id"], rest] if "id" in item else [ADD, 0, rest]
-            match item:
-                case [0, _, dict(given)] if given:
-                    return [ADD, 0, await self.values(line, given, None, step.field)]
-                case [1, int(id_), dict(given)] if id_ in own and given:
-                    return [CHANGE, id_, await self.values(line, given, None, step.field)]
-                case [2, int(id_), *_] if id_ in own:
-                    return [REMOVE, id_, 0]
-            raise invalid(
-                f"{name}: {quoted(item)} is not a new line, or a change to one of this record's own lines. "
-                'Write {"field":value} to add, {"id":7,"field":value} to change, or [2,7] to remove.'
-            )
-
+        commands = [_command(name, item, own) for item in value]
+        touched = [id_ for command, id_, _ in commands if command != ADD]
+        if len(set(touched)) < len(touched):
+            raise invalid(f"{name} has two entries for one line. Give each line once.")
+        for link in await self.scope.usable(line, self.scope.exposure.rule(line.name).writable):
+            ids = [id_ for _, _, given in commands if given for id_ in ids_in(given.get(link.name))]
+            if link.relation and ids:
+                await self._look_for(await self.scope.session.model(link.relation), ids)
         # One after another, so that a name that many lines share is looked up once.
-        return [await one(item) for item in value]
+        return [
+            [command, id_, given and await self.values(line, given, None, step.field)]
+            for command, id_, given in commands
+        ]
+
+
+def _command(name: str, item: Any, own: list[int]) -> tuple[int, int, Any]:
+    command = item
+    if isinstance(item, dict):
+        rest = {key: value for key, value in item.items() if key != "id"}
+        command = [ADD, 0, rest] if is_blank(item.get("id")) else [CHANGE, item["id"], rest]
+    by_text = {str(id_): id_ for id_ in own}
+    match command:
+        case [0, _, dict(given)] if given:
+            return ADD, 0, given
+        case [1, id_, dict(given)] if str(id_) in by_text and given:
+            return CHANGE, by_text[str(id_)], given
+        case [2, id_, *_] if str(id_) in by_text:
+            return REMOVE, by_text[str(id_)], 0
+    raise invalid(
+        f"{name}: {quoted(item)} is not a new line, or a change to one of this record's own lines. "
+        'In the list, {"field":value} adds, {"id":7,"field":value} changes, and [2,7] removes.'
+    )
+
+
+def ids_in(value: Any) -> Iterator[int]:
+    """Every number that could be an id."""
+    if isinstance(value, list):
+        for item in value:
+            yield from ids_in(item)
+    elif type(value) is int and 0 < value < 2**31:
+        yield value
 
 
 def as_html(text: str) -> str:

@@ -1,13 +1,13 @@
 """Values and Odoo's own messages in words, for previews and outcomes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from odoogate.changes.records import fetch, names
-from odoogate.changes.values import ADD, CHANGE, linked
+from odoogate.changes.values import ADD, CHANGE, ids_in, linked
 from odoogate.odoo.schema import Field, Model
 from odoogate.query.cells import plain_cell
 from odoogate.query.scope import Scope
@@ -27,7 +27,8 @@ class Wording:
         """A stored value, or one that is about to be sent. It is never cut: consent covers all of it."""
         if field.relation:
             ids = value if isinstance(value, list) else [value] if value else []
-            return ", ".join([await self._record(field.relation, id_) for id_ in ids]) or "(empty)"
+            await self._learn(field.relation, ids)
+            return ", ".join(self._record(field.relation, id_) for id_ in ids) or "(empty)"
         text = as_text(plain_cell(self._scope, field, value))
         return field.choices.get(text, text) or "(empty)"
 
@@ -39,7 +40,7 @@ class Wording:
         for name, value in values.items():
             field = model.fields[name]
             if field.type == "one2many":
-                lines += [f"{field.label}: {await self._line(field, *command)}" for command in value]
+                lines += [f"{field.label}: {line}" for line in await self._lines(field, value)]
                 continue
             old = (before or {}).get(name, False)
             new = await self.value(field, linked(value, old or []) if field.to_many else value)
@@ -50,22 +51,33 @@ class Wording:
             )
         return lines
 
-    async def _line(self, field: Field, command: int, id_: int, values: Any) -> str:
+    async def _lines(self, field: Field, commands: list[Any]) -> list[str]:
         line = await self._scope.session.model(field.relation)
+        given = [values for _, _, values in commands if values]
+        touched = [id_ for command, id_, _ in commands if command != ADD]
+        used = list(dict.fromkeys(name for values in given for name in values))
+        before = await fetch(self._scope, line, touched, used)
+        await self._learn(line.name, touched)
+        for link in (line.fields[name] for name in used if line.fields[name].relation):
+            held = [values.get(link.name) for values in (*given, *before.values())]
+            await self._learn(link.relation, ids_in(held))
+        return [await self._line(line, command, id_, values, before) for command, id_, values in commands]
+
+    async def _line(self, line: Model, command: int, id_: int, values: Any, before: dict[int, Any]) -> str:
         if command == ADD:
             return f"add ({'; '.join(await self.changes(line, values, None))})"
-        name = await self._record(line.name, id_)
+        name = self._record(line.name, id_)
         if command != CHANGE:
             return f"remove {name}"
-        before = (await fetch(self._scope, line, [id_], values)).get(id_, {})
-        return f"change {name} ({'; '.join(await self.changes(line, values, before))})"
+        return f"change {name} ({'; '.join(await self.changes(line, values, before.get(id_, {})))})"
 
-    async def _record(self, model: str, id_: Any) -> str:
-        if isinstance(id_, dict):
-            return f"the record of step {id_['$']}"
-        if (model, id_) not in self._names:
-            self._names[model, id_] = (await names(self._scope, model, [id_]))[id_]
-        return self._names[model, id_]
+    async def _learn(self, model: str, ids: Iterable[Any]) -> None:
+        new = {id_ for id_ in ids if isinstance(id_, int) and (model, id_) not in self._names}
+        found = await names(self._scope, model, sorted(new))
+        self._names |= {(model, id_): name for id_, name in found.items()}
+
+    def _record(self, model: str, id_: Any) -> str:
+        return f"the record of step {id_['$']}" if isinstance(id_, dict) else self._names[model, id_]
 
 
 def redacted(message: str, known: str) -> str:

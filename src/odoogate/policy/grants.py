@@ -23,7 +23,7 @@ _PROTECTED = re.compile(
 _GENERAL_METHODS = re.compile(
     r"""
       _.* | web_.* | search.* | (formatted_)?read(_.*)? | name_.* | copy(_.*)? | (export|import)_data | load
-    | onchange | (update|get)_field_translations | default_get | fields_.* | hierarchy_read
+    | onchange(_batch)? | (update|get)_field_translations | default_get | fields_.* | hierarchy_read
     | get_(views?|metadata|external_id|xml_id|(portal|share|mail|base)_url)
     | mapped | filtered.* | sorted | grouped | browse | sudo | with_.* | update | new | fetch
     | message_.* | activity_.* | signup_.* | toggle_active
@@ -84,7 +84,7 @@ def require_grant(policy: Policy, model: str, method: str, *, known: bool) -> st
 
 async def writable(exposure: Exposure, session: Session, model: Model, field: Field) -> Decision:
     """For a field that the exposure already allows."""
-    if field.name == "state":
+    if "state" in (field.name, *field.related[-1:]):
         return Decision(False, "only an action changes a record's state")
     if field.derived or field.name in _KEPT_BY_ODOO:
         return Decision(False, "Odoo computes it")
@@ -107,4 +107,5 @@ async def _reaches_protected(session: Session, model: Model, field: Field) -> bo
         if link is None or is_protected(link.relation):
             return True
         model = await session.model(link.relation)
-    return False
+    # The contact behind a copy could be a user's, whose e-mail is where a new password goes.
+    return model.name == "res.partner" and field.related[-1:] == ("email",)

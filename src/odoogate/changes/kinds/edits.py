@@ -1,9 +1,10 @@
 """Creating, writing and deleting records."""
 
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from odoogate.changes import books
+from odoogate.changes import books, contacts
 from odoogate.changes.change import Change
 from odoogate.changes.kinds.catalogue import state_advice
 from odoogate.changes.readback import Comparison
@@ -11,9 +12,8 @@ from odoogate.changes.records import Target, fetch
 from odoogate.changes.request import Operation
 from odoogate.changes.values import linked
 from odoogate.changes.wording import Wording
-from odoogate.errors import Code, GateError, invalid
+from odoogate.errors import invalid
 from odoogate.odoo.backend import RefusedError
-from odoogate.odoo.domains import leaf
 from odoogate.odoo.drafts import LINES, Draft
 from odoogate.query.money import pricing
 from odoogate.query.table import Money
@@ -27,8 +27,8 @@ class _Edit(Change):
     async def _read_values(self, operation: Operation, record: dict[str, Any] | None) -> None:
         if not operation.values:
             raise invalid(f'{operation.method} needs values, like {{"name":"x"}}.')
-        if operation.expected_total is not None and "amount_total" not in self.model.fields:
-            raise invalid(f"{self.model.name} has no total, so expected_total does not apply.")
+        if operation.expected_total is not None and not await self.scope.usable(self.model, ["amount_total"]):
+            raise invalid(f"{self.model.name} has no exposed total, so expected_total does not apply.")
         reading = self.reading(state_advice=state_advice(self.scope.exposure.policy, self.model.name))
         kind = await reading.values(
             self.model, {k: v for k, v in operation.values.items() if k == "move_type"}, None
@@ -36,6 +36,21 @@ class _Edit(Change):
         narrow = books.tax_use(self.model.name, {**(record or {}), **kind})
         reading = self.reading(state_advice=reading.state_advice, narrow=narrow)
         self.step.values = await reading.values(self.model, operation.values, record)
+
+    def insists_on_person(self) -> str | None:
+        return "it also changes a contact" if self.step.facts.get("changes_contact") else None
+
+    async def _guard_contacts(self, record: dict[str, Any]) -> None:
+        started = any(step.status == "done" for step in self.job.steps)
+        values = self.values if started else self.step.values
+        effects = await contacts.side_effects(self.scope, self.model, values, record)
+        if effects and self.job.planning:
+            self.warnings += effects
+            self.step.facts["changes_contact"] = True
+
+    async def _document(self, values: dict[str, Any]) -> Draft:
+        line = await self.scope.session.model(self.model.fields[LINES[self.model.name]].relation)
+        return Draft(self.writer, self.model, line, {**values, "company_id": self.step.company})
 
     def _mail_notice(self) -> list[str]:
         assigns = any(self.model.fields[name].relation == "res.users" for name in self.step.values)
@@ -58,13 +73,22 @@ class Create(_Edit):
 
     async def read(self, operation: Operation) -> None:
         self.only(operation, "values", "expected_total")
+        owner, listed = self.model.company_field, self.scope.exposure.rule(self.model.name).writable
+        if owner and owner.derived and owner.name in listed:  # it has chosen the step's company all the same
+            rest = {name: value for name, value in operation.values.items() if name != owner.name}
+            operation = replace(operation, values=rest)
         await self._read_values(operation, None)
         await self._require_required(operation)
+        if "invoice_line_ids" in operation.values and operation.values.get("move_type", "entry") == "entry":
+            raise invalid(
+                "invoice_line_ids needs move_type: in_invoice for a bill, out_invoice for an invoice."
+            )
         if self.model.name in LINES and not self.scope.call.faults:
             await self._estimate()
 
     async def guard(self) -> None:
         await books.refuse_duplicate(self, self._ref, self._expected_record())
+        await self._guard_contacts({})
 
     async def describe(self) -> list[str]:
         lines = await Wording(self.scope).changes(self.model, self.step.values, None)
@@ -100,6 +124,8 @@ class Create(_Edit):
         ]
 
     async def mark(self) -> None:
+        if self.model.name in LINES and "filled" not in self.step.facts:
+            self.step.facts["filled"] = await (await self._document(self.values)).completed()
         await self.watch(self.model.name)
 
     async def send(self) -> None:
@@ -186,11 +212,8 @@ class Create(_Edit):
         step = self.step
         if _has_placeholder(step.values):
             return  # it rests on a record that does not exist yet
-        line = await self.scope.session.model(self.model.fields[LINES[self.model.name]].relation)
         try:
-            filled, estimate = await Draft(
-                self.writer, self.model, line, {**step.values, "company_id": step.company}
-            ).filled()
+            filled, estimate = await (await self._document(step.values)).filled()
         except RefusedError:
             return  # the create itself will say what Odoo minds
         step.facts |= {
@@ -204,15 +227,16 @@ class Create(_Edit):
 class Write(_Edit):
     async def read(self, operation: Operation) -> None:
         self.only(operation, "ids", "values", "expected_total")
-        await self._read_values(operation, self.targets[0].record if len(self.targets) == 1 else {})
+        await self._read_values(operation, self.targets[0].record)
+        if self._touches_lines and len(self.targets) > 1:
+            raise invalid("lines belong to one record. Use a step for each.")
 
     async def guard(self) -> None:
         values = self.step.values
         for target in self.targets:
             if values.keys() & {"ref", "partner_id", "move_type"}:
                 await books.refuse_duplicate(self, target.ref, {**target.record, **values})
-            if self.model.name == "res.partner" and "email" in values and isinstance(target.ref, int):
-                await self._refuse_users_address(target)
+            await self._guard_contacts(target.record)
 
     async def describe(self) -> list[str]:
         lines, words = [], Wording(self.scope)
@@ -258,9 +282,12 @@ class Write(_Edit):
         self.step.before = {
             target.id: {name: target.record[name] for name in self.step.values} for target in self.targets
         }
+        if (lines := LINES.get(self.model.name, "")) in self.step.values:
+            document = await self._document({**self.targets[0].record, **self.values})
+            self.step.facts["filled"] = {**self.values, lines: await document.completed_lines()}
 
     async def send(self) -> None:
-        await self.writer.write(self.model.name, self.ids, self.values)
+        await self.writer.write(self.model.name, self.ids, self.step.facts.get("filled", self.values))
 
     async def confirm(self) -> bool:
         step, comparison = self.step, Comparison(self.scope)
@@ -289,13 +316,6 @@ class Write(_Edit):
             for own in fields
         )
         return priced or self._touches_lines
-
-    async def _refuse_users_address(self, target: Target) -> None:
-        # Whoever sets it can ask for the user's password reset.
-        if await self.scope.reader.with_archived.count("res.users", leaf("partner_id", "=", target.id)):
-            raise GateError(
-                Code.NOT_EXPOSED, f"{target.name} is an Odoo user, so their e-mail can never be changed."
-            )
 
 
 class Unlink(Change):
