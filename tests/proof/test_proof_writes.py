@@ -53,11 +53,11 @@ def previewed(ids):
     return [
         step(ORDER, "write", ids["blind_order"], values={"partner_id": partner}),
         step(ORDER, "action_confirm", ids["order"], ids["blind_order"]),
-        step(ORDER, "unlink", ids["order"], ids["blind_order"]),
         step(MOVE, "write", ids["order_invoice"], ids["blind_order_invoice"], values={"ref": "x"}),
         step(PARTNER, "write", partner, values={"category_id": []}),
-        step(PRODUCT, "unlink", ids["product"]),
     ], [
+        step(ORDER, "unlink", ids["order"], ids["blind_order"]),
+        step(PRODUCT, "unlink", ids["product"]),
         step(ORDER, "write", ids["order"], values={"client_order_ref": "x"}),
         step(ORDER, "write", ids["order"], values={"order_line": [[2, line]]}),
         step(ORDER, "write", ids["order"], values={"order_line": [{"id": line, "name": "x"}]}),
