@@ -8,8 +8,8 @@ GROUPS = {
     "warehouse-operator": "stock.group_stock_user",
     "hr-operator": "hr_holidays.group_hr_holidays_user hr_expense.group_hr_expense_user",
     "project-manager": "project.group_project_manager",
-    # Odoo 19 reads analytic lines when it renames an order for its backorder.
-    "production-operator": "mrp.group_mrp_user analytic.group_analytic_accounting",
+    # Odoo 19 reads analytic lines and journal entries when it renames an order for its backorder.
+    "production-operator": "mrp.group_mrp_user account.group_account_invoice",
     "approval-manager": "hr_holidays.group_hr_holidays_responsible hr_expense.group_hr_expense_team_approver "
     "purchase.group_purchase_manager sales_team.group_sale_manager account.group_account_invoice",
 }

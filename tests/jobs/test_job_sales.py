@@ -104,8 +104,9 @@ async def test_a_note_stays_its_text_and_only_an_approved_message_reaches_the_cu
     plan = await act(gate, ORDER, "message_post", order, body="Your kiln is ready", to_customer=True)
     assert "E-MAILED" in plan.preview
     assert "internal" not in plan.preview
-    (mail,) = delivered(odoo, partner)
-    assert "Your kiln is ready" in mail.get_body(("plain",)).get_content()
+    # Odoo 19 names every recipient in each follower's copy.
+    texts = [mail.get_body(("plain",)).get_content() for mail in delivered(odoo, partner)]
+    assert {"Your kiln is ready" in text for text in texts} == {True}
 
 
 def delivered(odoo, partner):

@@ -91,7 +91,8 @@ async def test_a_backorder_choice_that_odoo_would_overrule_is_refused(gate, odoo
 @pytest.mark.parametrize("counted", [5, 0, 8])
 async def test_a_count_becomes_the_quantity_on_hand(gate, odoo, counted):
     product = goods(odoo, 8)
-    (quant,) = await gate.search("stock.quant", [("product_id", "=", product)], fields=["quantity"])
+    here = [("product_id", "=", product), ("location_id", "=", shelf(odoo))]
+    (quant,) = await gate.search("stock.quant", here, fields=["quantity"])
     plan = await act(gate, "stock.quant", COUNT, quant["id"], counted=counted)
     assert f"8 → {counted}" in plan.preview
     assert on_hand(odoo, product) == counted
