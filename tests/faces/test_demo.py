@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
+from support.server import Console
 
 from odoogate.sandbox import Sandbox
 
@@ -36,8 +37,12 @@ def run(*command, **options):
 
 
 @pytest.mark.usefixtures("demo_sandbox")
-async def test_the_demo_answers_refuses_and_prints_an_entry_that_works():
-    await check_demo(run(sys.executable, "-m", "odoogate", "demo"))
+async def test_the_demo_answers_refuses_and_prints_an_entry_and_a_sign_in_that_work():
+    await check_demo(printed := run(sys.executable, "-m", "odoogate", "demo"))
+    address, login, key = re.search(r"(http\S+) +login: (\S+) +API key: (\S+)", printed).groups()
+    with Console(base_url=address, trust_env=False, timeout=120) as console:
+        assert console.submit("/sign-in", login=login, key=key).status_code == 303
+        assert "Policy for everyone" in console.get("/exposure").text
 
 
 @pytest.mark.slow

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from odoogate import HIDDEN, Money, Ref, Table
-from odoogate.query.formats import Format
 from odoogate.cli.output import show
+from odoogate.query.formats import Format
 from odoogate.query.table import Room
 from odoogate.text import from_html, visible
 

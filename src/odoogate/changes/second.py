@@ -36,15 +36,23 @@ async def as_second(session: Session, plan: Plan) -> Second | None:
     for group in plan.second_from:
         if not await account.in_group(group):
             return None
-    reader = (await account.reader()).with_archived
     for step in plan.steps:
-        if await session.obstacle(step.model):
-            return None
-        gone = step.method == "unlink" and step.status == "done"
-        ids = [] if gone else [ref for ref in step.ids if isinstance(ref, int)]
-        if ids and await reader.count(step.model, among("id", ids)) != len(ids):
+        if not await _can_read(session, step):
             return None
     return Second(plan.id, identity.login, frozenset(plan.second_from))
+
+
+async def _can_read(session: Session, step: Step) -> bool:
+    if await session.obstacle(step.model):
+        return False
+    # The preview shows these fields, and Odoo may keep one of them to a group.
+    shown = step.values.keys() if step.method in ("create", "write") else set()
+    if not shown <= (await session.model(step.model)).fields.keys():
+        return False
+    gone = step.method == "unlink" and step.status == "done"
+    ids = [] if gone else sorted({ref for ref in step.ids if isinstance(ref, int)})
+    reader = (await Account(session).reader()).with_archived
+    return not ids or await reader.count(step.model, among("id", ids)) == len(ids)
 
 
 def require_second(policy: Policy, plan: Plan, second: Second | None) -> None:

@@ -37,6 +37,10 @@ def serve(settings: "Settings") -> None:
 @with_settings
 def add(settings: "Settings", login: Login) -> None:
     """Read a person's Odoo API key from standard input, verify it, and print a token for them."""
+    if settings.mcp_api_key:
+        raise GateError(
+            Code.INVALID_CONFIG, "with MCP_API_KEY set the server has one user, and takes no other token."
+        )
     key = (getpass(f"Odoo API key of {login}: ") if sys.stdin.isatty() else sys.stdin.readline(1000)).strip()
 
     async def enrol(team: "Team") -> str:
@@ -93,9 +97,23 @@ def rotate(settings: "Settings") -> None:
     """Encrypt every stored key again: under a new key file, or the first key in ODOOGATE_MASTER_KEY."""
 
     async def reseal(team: "Team") -> int:
+        await team.open()
         return await team.store.write(lambda database: team.vault.rotate(database.people.reseal))
 
     typer.echo(f"{_with_team(settings, reseal)} secrets are now encrypted under the new key.")
+
+
+@keys.command()
+@with_settings
+def reset(settings: "Settings") -> None:
+    """When the master key is lost: drop what was encrypted under it. Everyone then signs in again."""
+
+    async def forget(team: "Team") -> int:
+        await team.record("", "cli", "key", "reset")
+        return await team.store.write(lambda database: database.people.forget_sealed())
+
+    typer.confirm("Drop every stored Odoo key, and every assistant's registration?", abort=True)
+    typer.echo(f"{_with_team(settings, forget)} keys are dropped. Their owners sign in again.")
 
 
 def _with_team(settings: "Settings", work: "Callable[[Team], Awaitable[T]]") -> T:

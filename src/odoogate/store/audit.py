@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import Connection, case, func, select
 
+from odoogate.errors import Code, GateError
 from odoogate.query.table import Table
 from odoogate.store.connection import Connections
 from odoogate.store.tables import audit, audit_head
@@ -22,6 +24,7 @@ HASHED = (
 # Removing old rows is itself a row, which holds the id and hash of the last one removed.
 _RETENTION = "retention"
 _PAGE = 1_000
+_ROUND = 5_000
 _SHOWN = (
     "id",
     "at",
@@ -37,6 +40,7 @@ _SHOWN = (
     "ids",
 )
 _HEAD, _MOVE_HEAD, _INSERT = select(audit_head), audit_head.update(), audit.insert()
+_CHAIN = select(*(audit.c[name] for name in HASHED), audit.c.hash).order_by(audit.c.id)
 
 
 @dataclass(frozen=True)
@@ -96,42 +100,54 @@ class AuditChain:
 
     def prune(self, before: datetime) -> int:
         """Remove the rows that are older, a bounded number at a time so that writers are not held up."""
-        removed = 0
+        removed, cut = 0, _stamp(before)
         while True:
             with self._connections.transaction(write=True) as connection:
-                oldest = connection.execute(
-                    select(audit.c.id, audit.c.at, audit.c.hash).order_by(audit.c.id).limit(20 * _PAGE)
-                ).all()
-                count = next((i for i, row in enumerate(oldest) if row.at >= _stamp(before)), len(oldest))
-                if not count:
+                oldest = connection.execute(_CHAIN.limit(_ROUND)).all()
+                old = list(takewhile(lambda row: row.at < cut, oldest))
+                if not old:
                     return removed
-                last = oldest[count - 1]
+                # Else a row could be made to vanish by dating it back.
+                if fault := _walk(old, *_start(connection)).fault:
+                    raise GateError(
+                        Code.STORE_UNAVAILABLE, f"old audit rows are kept, as the chain is broken: {fault}."
+                    )
+                last, count = old[-1], len(old)
                 connection.execute(audit.delete().where(audit.c.id <= last.id))
                 append_row(
                     connection, Entry("", "", _RETENTION, "prune", "", last.hash, (last.id,), count, 0, "OK")
                 )
             removed += count
-            if count < 20 * _PAGE:
+            if count < _ROUND:
                 return removed
 
     def verify(self) -> Verdict:
         with self._connections.transaction(write=False) as connection:
-            pruned = (
-                select(audit.c.ids, audit.c.operation).filter_by(face=_RETENTION).order_by(audit.c.id.desc())
-            )
-            start, previous = connection.execute(pruned.limit(1)).first() or ("0", "")
-            first = last = int(start) if str(start).isdecimal() else 0
-            everything = select(*(audit.c[name] for name in HASHED), audit.c.hash).order_by(audit.c.id)
-            with connection.execute(everything, execution_options={"yield_per": _PAGE}) as rows:
-                for *content, stored in rows:
-                    if content[0] != last + 1:
-                        return Verdict(last - first, previous, f"row {last + 1} is missing")
-                    if stored != _hash(previous, content):
-                        return Verdict(last - first, previous, f"row {last + 1} was changed")
-                    last, previous = last + 1, stored
-            if [tuple(head) for head in connection.execute(_HEAD)] != [(last, previous)]:
-                return Verdict(last - first, previous, f"the chain should not end at row {last}")
-        return Verdict(last - first, previous)
+            first, previous = _start(connection)
+            with connection.execute(_CHAIN, execution_options={"yield_per": _PAGE}) as rows:
+                verdict = _walk(rows, first, previous)
+            last = first + verdict.rows
+            if verdict.fault or [tuple(head) for head in connection.execute(_HEAD)] == [(last, verdict.head)]:
+                return verdict
+        return Verdict(verdict.rows, verdict.head, f"the chain should not end at row {last}")
+
+
+def _start(connection: Connection) -> tuple[int, str]:
+    """The id and hash of the last row that retention removed."""
+    pruned = select(audit.c.ids, audit.c.operation).filter_by(face=_RETENTION).order_by(audit.c.id.desc())
+    start, previous = connection.execute(pruned.limit(1)).first() or ("0", "")
+    return int(start) if str(start).isdecimal() else 0, previous
+
+
+def _walk(rows: Iterable[Iterable[Any]], first: int, previous: str) -> Verdict:
+    last = first
+    for *content, stored in rows:
+        if content[0] != last + 1:
+            return Verdict(last - first, previous, f"row {last + 1} is missing")
+        if stored != _hash(previous, content):
+            return Verdict(last - first, previous, f"row {last + 1} was changed")
+        last, previous = last + 1, stored
+    return Verdict(last - first, previous)
 
 
 def as_table(rows: list[dict[str, Any]]) -> Table:

@@ -87,9 +87,11 @@ def _postgresql(text: str) -> Engine:
         )
     # A replica that vanishes in mid-write must not hold the turn for good.
     options = f"-c lock_timeout={_WAIT_SECONDS}s -c idle_in_transaction_session_timeout=60s"
+    options = " ".join([options, *url.normalized_query.get("options", ())])
     try:
         return create_engine(
             url.set(drivername="postgresql+psycopg"),
+            isolation_level="READ COMMITTED",  # a writer must see what was written while it waited
             pool_pre_ping=True,
             hide_parameters=True,
             connect_args={"connect_timeout": _WAIT_SECONDS, "options": options},

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Row, func, or_, select
@@ -39,10 +39,17 @@ class PeopleTables:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
 
-    def keep(self, person: Person) -> None:
+    def keep(self, person: Person, seal: Callable[[], str]) -> Person:
+        """The key is sealed during the writer's turn, so that a rotation cannot pass it by."""
+        own = {"server": person.server, "uid": person.uid}
         with self._connections.transaction(write=True) as connection:
-            connection.execute(people.delete().filter_by(server=person.server, uid=person.uid))
-            connection.execute(people.insert(), asdict(person))
+            # In a restored Odoo database the id can be someone else's now.
+            if connection.scalar(select(people.c.login).filter_by(**own)) != person.login:
+                connection.execute(tokens.delete().filter_by(**own))
+            kept = replace(person, sealed_key=seal())
+            connection.execute(people.delete().filter_by(**own))
+            connection.execute(people.insert(), asdict(kept))
+        return kept
 
     def persons(self, **equal: Any) -> list[Person]:
         with self._connections.transaction(write=False) as connection:
@@ -71,6 +78,13 @@ class PeopleTables:
                         table.update().where(column == sealed).values({column: rotate(sealed)})
                     ).rowcount
         return count
+
+    def forget_sealed(self) -> int:
+        """For a lost master key. Returns how many people's keys that were."""
+        with self._connections.transaction(write=True) as connection:
+            connection.execute(oauth_clients.delete())
+            stored = people.update().where(people.c.sealed_key.is_not(None))
+            return connection.execute(stored.values(sealed_key=None)).rowcount
 
     def add_tokens(self, *new: Token, spending: str | None = None) -> bool:
         """With `spending`, only if that token is not spent yet, and it then is."""
@@ -109,10 +123,10 @@ class PeopleTables:
                 > 0
             )
 
-    def add_client(self, client_id: str, sealed: str, expires_at: float) -> None:
+    def add_client(self, client_id: str, seal: Callable[[], str], expires_at: float) -> None:
         with self._connections.transaction(write=True) as connection:
             connection.execute(
-                oauth_clients.insert(), {"id": client_id, "sealed": sealed, "expires_at": expires_at}
+                oauth_clients.insert(), {"id": client_id, "sealed": seal(), "expires_at": expires_at}
             )
 
     def client(self, client_id: str) -> str | None:

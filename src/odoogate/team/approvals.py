@@ -12,6 +12,7 @@ from odoogate.errors import Code, GateError
 from odoogate.store.people import Person
 from odoogate.team.member import Member
 from odoogate.team.team import Team
+from odoogate.tools.audit import Entry
 
 _SHOWN = 100
 
@@ -51,19 +52,20 @@ class Approvals:
 
     async def decide(self, plan_id: str, *, approve: bool) -> None:
         case = await self._find(plan_id)
-        async with self._as_asker(case) as asker:
-            try:
+        outcome = "OK"
+        try:
+            async with self._as_asker(case) as asker:
                 if approve:
                     await asker.console.approve(plan_id, by=self.person.login, second=case.second)
                 else:
                     await asker.console.reject(plan_id, by=self.person.login)
-            except PlanError:
-                return  # the plan's page tells it
-            finally:
-                if case.second:
-                    await self.team.record(
-                        self.person.login, "console", "approve" if approve else "reject", plan_id
-                    )
+        except GateError as error:
+            outcome = str(error.code)
+            if not isinstance(error, PlanError):  # which the plan's page tells
+                raise
+        finally:
+            if case.second:  # the gate's own rows are the asker's
+                await self._record("approve" if approve else "reject", plan_id, outcome)
 
     async def file(self, plan_id: str, number: int) -> tuple[str, bytes]:
         """The very content that a step would attach."""
@@ -75,6 +77,10 @@ class Approvals:
             if sha256(content).hexdigest() == steps[0].options["sha256"]:
                 return name, content
         raise GateError(Code.NOT_FOUND, "that file is no longer in the workspace.")
+
+    async def _record(self, word: str, plan_id: str, outcome: str) -> None:
+        who = (self.person.login, self.team.settings.db or "", "console")
+        await self.team.store.append(Entry(*who, word, "", word, (), 0, 0, outcome, plan_id))
 
     async def _find(self, plan_id: str) -> Case:
         plan = await self.team.store.get(plan_id)
@@ -104,5 +110,14 @@ class Approvals:
             raise GateError(
                 Code.NOT_FOUND, f"{case.plan.login}, who asked for this, is no longer in the team."
             )
-        async with self.team.member(asker) as member:
-            yield member
+        try:
+            async with self.team.member(asker) as member:
+                yield member
+        except GateError as error:
+            if case.second and error.code is Code.AUTHENTICATION_FAILED and not isinstance(error, PlanError):
+                raise GateError(
+                    Code.PERMISSION_DENIED,
+                    f"Odoo no longer accepts the key of {case.plan.login}, who asked for this. "
+                    "They have to sign in with a new one first.",
+                ) from None
+            raise

@@ -48,9 +48,9 @@ class Assignments(BaseModel):
         return name
 
     def assign(self, assignment: Assignment) -> None:
+        """One that is replaced keeps its place, which decides between a person's groups."""
         self.choose(assignment.policy)
-        self.unassign(assignment.kind, assignment.id)
-        self.assigned.append(assignment)
+        self.assigned = list({(each.kind, each.id): each for each in (*self.assigned, assignment)}.values())
 
     def unassign(self, kind: str, id_: int) -> None:
         self.assigned = [each for each in self.assigned if (each.kind, each.id) != (kind, id_)]
@@ -65,14 +65,14 @@ class Assignments(BaseModel):
         self.policies[name] = text
 
     def edit(self, name: str, change: Callable[[dict[str, Any]], object]) -> None:
-        document = tomllib.loads(self.policies[name])
+        document = tomllib.loads(self.policies[self.choose(name)])
         change(document)
         self.write(name, tomli_w.dumps(document))
 
     def delete(self, name: str) -> None:
         if name in (self.default, *(each.policy for each in self.assigned)):
             raise invalid(f"{name} is in use. Give those people another policy first.")
-        del self.policies[name]
+        del self.policies[self.choose(name)]
 
 
 @lru_cache(maxsize=128)  # the same object for the same text, so that decisions made under it are kept

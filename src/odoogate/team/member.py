@@ -26,24 +26,48 @@ OWN_TURNS = 4  # so that one busy person holds only a few places in the queue fo
 _GROUP_SECONDS = 60
 
 
+class Share:
+    """What one person may use of a replica. It outlasts their Member, which a new sign-in replaces."""
+
+    def __init__(self, settings: Settings, shared: asyncio.Semaphore, *, alone: bool = False) -> None:
+        turns = settings.odoo_concurrency
+        self.own = asyncio.Semaphore(turns if alone else min(OWN_TURNS, max(1, turns // 2)))
+        self.shared = shared
+        self._most = settings.calls_per_minute
+        self._left, self._at = float(self._most), time.monotonic()
+
+    def admit(self) -> None:
+        """So many calls a minute, which may come all at once."""
+        now = time.monotonic()
+        self._left, self._at = min(self._most, self._left + (now - self._at) * self._most / 60), now
+        if self._left < 1:
+            raise GateError(
+                Code.RATE_LIMITED, f"you have made over {self._most} calls in a minute. Wait a little."
+            )
+        self._left -= 1
+
+
 @dataclass
 class _Turns:
     """A Backend that waits for its turn, and says so when Odoo no longer accepts the key."""
 
     backend: RpcBackend
-    own: asyncio.Semaphore
-    shared: asyncio.Semaphore
+    share: Share
     refused: Callable[[], Awaitable[str]] | None
+    _server: Server | None = None
 
     async def server(self) -> Server:
         try:
-            return await self.backend.server()
+            if self._server is None:  # logging in is Odoo's dearest request
+                async with self.share.own, self.share.shared:
+                    self._server = await self.backend.server()
+            return self._server
         except GateError as error:
             raise await self._told(error) from None
 
     async def call(self, model: str, method: str, arguments: Mapping[str, Any], *, bulk: bool = False) -> Any:
         try:
-            async with self.own, self.shared:
+            async with self.share.own, self.share.shared:
                 return await self.backend.call(model, method, arguments, bulk=bulk)
         except GateError as error:
             raise await self._told(error) from None
@@ -52,23 +76,6 @@ class _Turns:
         if error.code is Code.AUTHENTICATION_FAILED and self.refused:
             return RefusedError(error.code, await self.refused())
         return error
-
-
-class _Pace:
-    """So many calls a minute, which may come all at once."""
-
-    def __init__(self, per_minute: int) -> None:
-        self._most = per_minute
-        self._left, self._at = float(per_minute), time.monotonic()
-
-    def admit(self) -> None:
-        now = time.monotonic()
-        self._left, self._at = min(self._most, self._left + (now - self._at) * self._most / 60), now
-        if self._left < 1:
-            raise GateError(
-                Code.RATE_LIMITED, f"you have made over {self._most} calls in a minute. Wait a little."
-            )
-        self._left -= 1
 
 
 @dataclass(frozen=True)
@@ -100,23 +107,23 @@ class Member:
         self,
         settings: Settings,
         store: Store,
-        shared: asyncio.Semaphore,
+        share: Share,
         refused: Callable[[], Awaitable[str]] | None = None,
         folder: Files | None = None,
     ) -> None:
         """`settings` hold this person's login and key. Without `refused` they are the server's one user."""
         self._backend = RpcBackend(settings)
-        own = asyncio.Semaphore(OWN_TURNS) if refused else asyncio.Semaphore(settings.odoo_concurrency)
-        self.session = Session(_Turns(self._backend, own, shared, refused))
+        self.session = Session(_Turns(self._backend, share, refused))
         self.account = Account(self.session)
         self.users = 0  # requests that are using it
+        self.doubted_at: float | None = None  # when Odoo refused the key, in what may be a lock-out
         self._policy: Policy | GateError = NOTHING
         self._groups: Memo[None, set[int]] = Memo(_GROUP_SECONDS)
         self.files = Uploads(store, settings.server, self.session, f"{settings.address}/connections", folder)
         desk = Desk(store, self.files, settings.server, settings.plan_lifetime)
         caller = replace(caller_of(settings, "console"), approvals=f"{settings.address}/approvals")
         self.console = Gate(self.session, self.policy, store, desk, caller)
-        agent = replace(caller, face="http", admit=_Pace(settings.calls_per_minute).admit)
+        agent = replace(caller, face="http", admit=share.admit)
         self.agent = Gate(self.session, self.policy, store, desk, agent)
 
     @property

@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
+from math import inf
 
 from pydantic import SecretStr
 
@@ -15,7 +17,7 @@ from odoogate.settings import Settings
 from odoogate.store import Store
 from odoogate.store.people import Person
 from odoogate.team.assignments import Assignments
-from odoogate.team.member import Member
+from odoogate.team.member import Member, Share
 from odoogate.team.tokens import Tokens
 from odoogate.team.vault import Vault
 from odoogate.tools.audit import Entry
@@ -23,6 +25,7 @@ from odoogate.tools.audit import Entry
 _MOST_MEMBERS = 200  # kept ready in memory; others are opened again when they next call
 _ATTEMPT_SECONDS = 900
 _EVERYONE = "sign-in"
+LOCK_OUT_SECONDS = 70  # Odoo's own lock-out lasts 60
 
 
 class Team:
@@ -40,6 +43,8 @@ class Team:
         self._exposure = (0, Assignments())
         self._turns = asyncio.Semaphore(settings.odoo_concurrency)
         self._members: dict[tuple[int, str | None], Member] = {}  # the least lately used first
+        self._shares: dict[int, Share] = {}
+        self._closing: set[asyncio.Task[None]] = set()
         self._locks_out = False
 
     async def open(self) -> None:
@@ -48,8 +53,9 @@ class Team:
         self.vault.unseal(sealed[0] if sealed else self.vault.seal(""))
 
     async def close(self) -> None:
-        for member in self._members.values():
-            await member.close()
+        for key in list(self._members):
+            self._retire(key)
+        await asyncio.gather(*self._closing)
         await self.store.close()
 
     async def persons(self, **equal: object) -> list[Person]:
@@ -63,7 +69,8 @@ class Team:
             raise invalid(
                 "that is not an API key, which is 40 digits and letters a to f. A password is not taken."
             )
-        trial = Member(self._as(login, key), self.store, self._turns)
+        await self.open()  # a replica that began on an empty store may have another master key than the rest
+        trial = Member(self._as(login, key), self.store, self._share(-1))  # strangers count as one person
         try:
             identity = await trial.session.identity()
             internal = identity.login.casefold() == login.casefold() and await trial.account.is_internal()
@@ -72,7 +79,7 @@ class Team:
                 raise
             internal = False
         finally:
-            self._locks_out = trial.locks_out
+            self._locks_out |= trial.locks_out
             await trial.close()
         if not internal:
             await self.record("", face, "sign_in", outcome=Code.AUTHENTICATION_FAILED)
@@ -80,12 +87,11 @@ class Team:
                 Code.AUTHENTICATION_FAILED,
                 "Odoo does not accept this key for an internal user of that login.",
             )
-        person = Person(
-            self.settings.server, identity.server.uid, identity.login, identity.name, self.vault.seal(key)
-        )
+        person = Person(self.settings.server, identity.server.uid, identity.login, identity.name, None)
         await self.record(person.login, face, "sign_in")
-        await self.store.write(lambda database: database.people.keep(person))
-        return person
+        return await self.store.write(
+            lambda database: database.people.keep(person, lambda: self.vault.seal(key))
+        )
 
     async def sign_in(self, login: str, key: str, address: str) -> Person:
         """As `enrol`, for a stranger: attempts are counted across all replicas."""
@@ -105,6 +111,10 @@ class Team:
     async def member(self, person: Person | None) -> AsyncIterator[Member]:
         """A person's gates, under the policy that holds now. None is the server's one configured user."""
         key = (person.uid, person.sealed_key) if person else (0, None)
+        known = self._members.get(key)
+        if known and not known.users and time.monotonic() - (known.doubted_at or inf) >= LOCK_OUT_SECONDS:
+            self._retire(key)
+            self._members[key] = self._open(person, last_try=True)
         member = self._members[key] = self._members.pop(key) if key in self._members else self._open(person)
         member.users += 1
         try:
@@ -112,7 +122,7 @@ class Team:
             yield member
         finally:
             member.users -= 1
-            await self._shed()
+            self._shed(key)
 
     async def exposure(self) -> tuple[int, Assignments]:
         newer = await self.store.read(lambda database: database.exposure.newer_than(self._exposure[0]))
@@ -151,10 +161,10 @@ class Team:
     def _entry(self, login: str, face: str, tool: str, operation: str, outcome: str) -> Entry:
         return Entry(login, self.settings.db or "", face, tool, "", operation, (), 0, 0, str(outcome))
 
-    def _open(self, person: Person | None) -> Member:
+    def _open(self, person: Person | None, *, last_try: bool = False) -> Member:
         if person is None:
             return Member(
-                self.settings, self.store, self._turns, folder=Workspace(self.settings.workspace_folder)
+                self.settings, self.store, self._share(0), folder=Workspace(self.settings.workspace_folder)
             )
         if person.sealed_key is None:
             raise GateError(
@@ -163,28 +173,45 @@ class Team:
             )
 
         async def refused() -> str:
-            await self.store.write(lambda database: database.people.forget_key(person))
+            # During a lock-out old versions refuse good keys too, so only a refusal after it is final.
+            if member.locks_out and not (last_try and member.session.login is None):
+                member.doubted_at = member.doubted_at or time.monotonic()
+            else:
+                await self.store.write(lambda database: database.people.forget_key(person))
             return f"Odoo no longer accepts your API key. {self.renewal}"
 
-        return Member(
-            self._as(person.login, self.vault.unseal(person.sealed_key)), self.store, self._turns, refused
-        )
+        settings = self._as(person.login, self.vault.unseal(person.sealed_key))
+        member = Member(settings, self.store, self._share(person.uid), refused)
+        return member
+
+    def _share(self, uid: int) -> Share:
+        if uid not in self._shares:
+            self._shares[uid] = Share(self.settings, self._turns, alone=uid == 0)
+        return self._shares[uid]
 
     def _as(self, login: str, key: str) -> Settings:
         return self.settings.model_copy(update={"username": login, "api_key": SecretStr(key)})
 
-    async def _shed(self) -> None:
-        if len(self._members) > _MOST_MEMBERS and (
-            idle := next((k for k, m in self._members.items() if not m.users), None)
-        ):
-            await self._members.pop(idle).close()
+    def _shed(self, used: tuple[int, str | None]) -> None:
+        """Let go of this person's members from earlier sign-ins, and of the least lately used."""
+        for key, member in list(self._members.items()):
+            if key == used:
+                return
+            if not member.users and (key[0] == used[0] or len(self._members) > _MOST_MEMBERS):
+                self._retire(key)
+
+    def _retire(self, key: tuple[int, str | None]) -> None:
+        """Apart from any request, since closing waits for the member's running plans."""
+        closing = asyncio.create_task(self._members.pop(key).close())
+        self._closing.add(closing)
+        closing.add_done_callback(self._closing.discard)
 
 
 @asynccontextmanager
 async def open_team(settings: Settings) -> AsyncIterator[Team]:
+    """For a command. The master key is not checked, so that a team whose key is lost can be looked after."""
     team = Team(settings)
     try:
-        await team.open()
         yield team
     finally:
         await team.close()

@@ -40,7 +40,7 @@ class Vault:
             raise GateError(
                 Code.INVALID_CONFIG,
                 "the store was encrypted under another master key. Set ODOOGATE_MASTER_KEY to it, "
-                f"or restore {FILE}.",
+                f"or restore {FILE}. If it is lost, run `odoogate key reset`.",
             ) from None
 
     def unseal_recent(self, sealed: str, seconds: int) -> str | None:
@@ -51,12 +51,12 @@ class Vault:
 
     def rotate(self, reseal: Callable[[Callable[[str], str]], int]) -> int:
         """Encrypt everything again under the first key, which for the file is a new one."""
-        if self._given is None:
-            keys = [secrets.token_urlsafe(32), *self._keys()]
-            self._write(keys).replace(self._file)  # the old keys stay until nothing needs them
+        old = self._keys()
+        if self._given is None:  # the old keys stay until nothing needs them
+            self._write([secrets.token_urlsafe(32), *old]).replace(self._file)
         count = reseal(lambda sealed: self.seal(self.unseal(sealed)))
         if self._given is None:
-            self._write(keys[:1]).replace(self._file)
+            self._write([key for key in self._keys() if key not in old]).replace(self._file)
         return count
 
     def _keys(self) -> list[str]:
@@ -65,7 +65,9 @@ class Vault:
             with suppress(FileExistsError):  # another process was first
                 os.link(made, self._file)
             made.unlink()
-        return self._given or read_text(self._file).split()
+        if keys := self._given or read_text(self._file).split():
+            return keys
+        raise GateError(Code.INVALID_CONFIG, f"{self._file} is empty. Restore it, or delete it.")
 
     def _ring(self) -> MultiFernet:
         digests = (hashlib.sha256(key.strip().encode()).digest() for key in self._keys())

@@ -11,7 +11,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -55,7 +55,7 @@ def build_app(team: Team) -> Starlette:
     app = Starlette(
         routes=routes,
         middleware=[Middleware(Guard, settings=team.settings, metrics=metrics)],
-        exception_handlers={404: not_found},
+        exception_handlers={404: not_found, GateError: _unavailable},
         lifespan=lifespan,
     )
     app.state.team = team
@@ -107,6 +107,12 @@ async def _health(request: Request) -> Response:
     except GateError:
         return PlainTextResponse("the store is unavailable", 503)
     return PlainTextResponse("ok")
+
+
+async def _unavailable(_request: Request, error: Exception) -> Response:
+    """For the SDK's OAuth routes, which know nothing of the store or the master key."""
+    log.warning("%s", error)
+    return JSONResponse({"error": "temporarily_unavailable", "error_description": str(error)}, 503)
 
 
 async def _tidy(team: Team) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import partial
 from urllib.parse import urlsplit
 
 from mcp.server.auth.provider import (
@@ -114,9 +115,9 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             raise RegistrationError(
                 "invalid_client_metadata", "Too many registrations. Try again in an hour."
             )
-        sealed, until = self._team.vault.seal(text), time.time() + _UNUSED_SECONDS
+        seal, until = partial(self._team.vault.seal, text), time.time() + _UNUSED_SECONDS
         await store.write(
-            lambda database: database.people.add_client(str(client_info.client_id), sealed, until)
+            lambda database: database.people.add_client(str(client_info.client_id), seal, until)
         )
 
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
@@ -212,6 +213,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         if found is None or found[1].sealed_key is None:
             raise TokenError("invalid_grant", "Connect again, and sign in with a valid Odoo API key.")
         old, person = found
+        if old.details["resource"] != resource(self._team.settings):
+            raise TokenError("invalid_grant", "It was given for another address. Connect again.")
         details = {name: old.details[name] for name in ("client_id", "resource", "scopes")}
         (access, first), (refresh, second) = (
             tokens.mint(person, each, old.label, old.family, **details)

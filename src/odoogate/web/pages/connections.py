@@ -1,6 +1,7 @@
 """A person's own tokens, Odoo key and workspace."""
 
 import json
+from unicodedata import normalize
 
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
@@ -8,26 +9,15 @@ from starlette.routing import Route
 
 from odoogate import limits
 from odoogate.changes.workspace import plain_name
-from odoogate.errors import Code, GateError, invalid
+from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.team.tokens import Kind
 from odoogate.text import one_line
 from odoogate.web import oauth
-from odoogate.web.pages.page import Visit, page, redirect
+from odoogate.web.pages.page import Visit, page, redirect, with_forms
 
 
-async def _connections(visit: Visit) -> Response:
-    team, person, made = visit.team, visit.person, None
-    if visit.request.method == "POST" and visit.text("action") == "revoke":
-        await team.tokens.revoke(person, visit.text("family"))
-        await team.record(person.login, "console", "token", "revoke")
-        return redirect("/connections")
-    if visit.request.method == "POST":
-        if team.settings.mcp_api_key:
-            raise GateError(
-                Code.PERMISSION_DENIED, "this server has one user, behind MCP_API_KEY, and gives no tokens."
-            )
-        await team.record(person.login, "console", "token", "create")
-        made = await team.tokens.issue(person, Kind.GATEWAY, one_line(visit.text("label")) or "Token")
+async def _connections(visit: Visit, made: str | None = None) -> Response:
+    team, person = visit.team, visit.person
     url = oauth.resource(team.settings)
     return visit.render(
         "connections.html",
@@ -41,6 +31,21 @@ async def _connections(visit: Visit) -> Response:
     )
 
 
+async def _tokens(visit: Visit) -> Response:
+    team, person = visit.team, visit.person
+    if visit.text("action") == "revoke":
+        if await team.tokens.revoke(person, visit.text("family")):
+            await team.record(person.login, "console", "token", "revoke")
+        return redirect("/connections")
+    if team.settings.mcp_api_key:
+        raise GateError(
+            Code.PERMISSION_DENIED, "this server has one user, behind MCP_API_KEY, and gives no tokens."
+        )
+    made = await team.tokens.issue(person, Kind.GATEWAY, one_line(visit.text("label")) or "Token")
+    await team.record(person.login, "console", "token", "create")
+    return await _connections(visit, made)
+
+
 async def _files(visit: Visit) -> Response:
     store, owner = visit.team.store, (visit.person.server, visit.person.uid)
     if visit.text("action") == "delete":
@@ -51,9 +56,21 @@ async def _files(visit: Visit) -> Response:
         raise invalid("choose a file that is not empty.")
     if upload.size > limits.FILE_BYTES:
         raise GateError(Code.TOO_LARGE, f"a file can be {limits.FILE_BYTES // 2**20} MiB at most.")
-    name, content = plain_name(upload.filename), await upload.read()
+    name, content = _name_of(upload), await upload.read()
     await store.write(lambda database: database.uploads.put(*owner, name, content))
     return redirect("/connections#workspace")
+
+
+def _name_of(upload: UploadFile) -> str:
+    """As a person would type it: a Mac sends accents apart, and nobody sees a space at the end."""
+    name = normalize("NFC", upload.filename or "").strip()
+    try:
+        return plain_name(name)
+    except GateError:
+        raise invalid(
+            f"rename {quoted(name)} first: a name here is short, starts with no dot, "
+            "and holds no slash, colon, double quote, percent code or two dots in a row."
+        ) from None
 
 
 def _snippets(url: str, token: str) -> dict[str, str]:
@@ -67,6 +84,6 @@ def _snippets(url: str, token: str) -> dict[str, str]:
 
 
 ROUTES = [
-    Route("/connections", page(_connections), methods=["GET", "POST"]),
-    Route("/connections/files", page(_files), methods=["POST"]),
+    Route("/connections", page(with_forms(_connections, _tokens)), methods=["GET", "POST"]),
+    Route("/connections/files", page(with_forms(_connections, _files)), methods=["GET", "POST"]),
 ]

@@ -1,5 +1,6 @@
 """Where a manager says what may leave, and for whom."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,14 +11,12 @@ from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.policy.rules import EVERY_FIELD, MODEL_NAME, Policy, parse_policy, preset_names
 from odoogate.policy.slips import find_slips, refuse_slips
 from odoogate.team.assignments import Assignment, Assignments
-from odoogate.web.pages.page import Visit, page, redirect
+from odoogate.web.pages.page import Visit, page, redirect, with_forms
 
 
 async def _overview(visit: Visit) -> Response:
     visit.require_manager()
     version, exposure = await visit.team.exposure()
-    if visit.request.method == "POST":
-        return await _arrange(visit)
     account = visit.member.account
     whom = {} if visit.team.fixed else {"group": await account.groups(), "user": await account.users()}
     return visit.render(
@@ -26,6 +25,7 @@ async def _overview(visit: Visit) -> Response:
 
 
 async def _arrange(visit: Visit) -> Response:
+    visit.require_manager()
     action, policy = visit.text("action"), visit.text("policy")
     kind, _, id_ = visit.text("whom").partition(":")
     if action == "default":
@@ -37,7 +37,7 @@ async def _arrange(visit: Visit) -> Response:
     elif action == "create":
         await _save(visit, f"policy {policy}: created", lambda each: each.create(policy, visit.text("base")))
         return redirect(f"/exposure/{policy}")
-    elif kind not in ("user", "group") or not id_.isdecimal():
+    elif kind not in ("user", "group") or not re.fullmatch("[0-9]{1,9}", id_):
         raise invalid("choose a person or a group.")
     elif action == "unassign":
         await _save(visit, f"{kind} {int(id_)}: unassigned", lambda each: each.unassign(kind, int(id_)))
@@ -48,16 +48,19 @@ async def _arrange(visit: Visit) -> Response:
             raise invalid(f"Odoo has no such {kind}.")
         assignment = Assignment.model_validate({"kind": kind, "id": id_, "label": label, "policy": policy})
         await _save(visit, f"{kind} {int(id_)}: {policy or 'nothing'}", lambda each: each.assign(assignment))
-    return redirect("/exposure")
+    return redirect("/exposure?saved")
 
 
 async def _policy(visit: Visit) -> Response:
     name, version, policy, text = await _open(visit)
-    if visit.request.method != "POST":
-        findings = await visit.member.console.under(policy, "console").check_policy()
-        return visit.render(
-            "policy.html", name=name, version=version, policy=policy, text=text, findings=findings.rows
-        )
+    findings = await visit.member.console.under(policy, "console").check_policy()
+    return visit.render(
+        "policy.html", name=name, version=version, policy=policy, text=text, findings=findings.rows
+    )
+
+
+async def _change_policy(visit: Visit) -> Response:
+    name, _, policy, text = await _open(visit)
     action = visit.text("action")
     if text is None:
         raise GateError(
@@ -65,7 +68,7 @@ async def _policy(visit: Visit) -> Response:
         )
     if action == "delete":
         await _save(visit, f"policy {name}: deleted", lambda each: each.delete(name))
-        return redirect("/exposure")
+        return redirect("/exposure?saved")
     if action == "text":
         typed = parse_policy(name, visit.text("text"))
         refuse_slips(typed, await find_slips(typed, visit.member.session))
@@ -81,10 +84,12 @@ async def _policy(visit: Visit) -> Response:
             f"{model} added",
             lambda document: _rule(document, model).update(access=visit.text("access")),
         )
-        return redirect(f"/exposure/{name}/{model}")
-    else:
+        return redirect(f"/exposure/{name}/{model}?saved")
+    elif action == "access":
         await _edit(visit, name, "models and options", lambda document: _set_access(visit, policy, document))
-    return redirect(f"/exposure/{name}")
+    else:
+        raise invalid("the form does not say what to do.")
+    return redirect(f"/exposure/{name}?saved")
 
 
 async def _fields(visit: Visit) -> Response:
@@ -107,7 +112,7 @@ async def _fields(visit: Visit) -> Response:
     offered = (
         {field.name for field, _, _ in rows} - fixed if text is not None and rule.access == "read" else set()
     )
-    if visit.request.method == "POST":
+    if visit.request.method == "POST" and not visit.problem:
         if not offered:
             raise GateError(Code.PERMISSION_DENIED, "these fields cannot be changed here.")
         ticked = offered & {value for value in visit.form.getlist("field") if isinstance(value, str)}
@@ -117,7 +122,7 @@ async def _fields(visit: Visit) -> Response:
             f"{model_name} fields",
             lambda document: _set_fields(_rule(document, model_name), rule.fields, offered, ticked),
         )
-        return redirect(f"/exposure/{name}/{model_name}")
+        return redirect(f"/exposure/{name}/{model_name}?saved")
     ticked = {
         each
         for each in fields
@@ -165,11 +170,16 @@ async def _edit(visit: Visit, name: str, what: str, change: Callable[[dict[str, 
 
 
 async def _save(visit: Visit, what: str, change: Callable[[Assignments], object]) -> None:
+    if not visit.team.fixed and visit.number("version") != (await visit.team.exposure())[0]:
+        raise invalid(
+            "nothing was saved, because the exposure has changed since you opened this page. "
+            "Look at how it is now, and make your change again."
+        )
     await visit.team.expose(visit.person.login, visit.number("version"), what, change)
 
 
 ROUTES = [
-    Route("/exposure", page(_overview), methods=["GET", "POST"]),
-    Route("/exposure/{policy}", page(_policy), methods=["GET", "POST"]),
-    Route("/exposure/{policy}/{model}", page(_fields), methods=["GET", "POST"]),
+    Route("/exposure", page(with_forms(_overview, _arrange)), methods=["GET", "POST"]),
+    Route("/exposure/{policy}", page(with_forms(_policy, _change_policy)), methods=["GET", "POST"]),
+    Route("/exposure/{policy}/{model}", page(with_forms(_fields, _fields)), methods=["GET", "POST"]),
 ]

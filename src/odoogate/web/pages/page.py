@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import wraps
 from hmac import compare_digest
@@ -21,6 +21,7 @@ from odoogate.store.people import Person
 from odoogate.team.member import Member
 from odoogate.team.team import Team
 from odoogate.team.tokens import Kind
+from odoogate.text import one_line
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parents[1] / "templates"),
@@ -29,6 +30,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["line"] = one_line
 _STATUS = {
     Code.AUTHENTICATION_FAILED: 401,
     Code.PERMISSION_DENIED: 403,
@@ -50,12 +52,17 @@ class Visit:
     form: FormData
     zone: tzinfo
     is_manager: bool
+    problem: str = ""  # why the form that was sent is shown again
 
     def render(self, template: str, **values: Any) -> Response:
         return render(self.request, template, visit=self, **values)
 
     def text(self, name: str) -> str:
         return field(self.form, name)
+
+    def typed(self, action: str, name: str, otherwise: str = "") -> str:
+        """What a field held when its form was refused."""
+        return self.text(name) if self.problem and self.text("action") == action else otherwise
 
     def number(self, name: str) -> int:
         if not re.fullmatch(r"\d{1,9}", self.text(name)):
@@ -75,7 +82,28 @@ class Visit:
             raise GateError(Code.PERMISSION_DENIED, "only Odoo's Settings administrators can do this.")
 
 
-def page(handler: Callable[[Visit], Awaitable[Response]]) -> Callable[[Request], Awaitable[Response]]:
+Handler = Callable[[Visit], Awaitable[Response]]
+
+
+def with_forms(show: Handler, change: Handler) -> Handler:
+    """Bad input brings the page back, with the reason and what was typed."""
+
+    async def handler(visit: Visit) -> Response:
+        if visit.request.method != "POST":
+            return await show(visit)
+        try:
+            return await change(visit)
+        except GateError as error:
+            if status_of(error) not in (400, 404, 413):
+                raise
+            response = await show(replace(visit, problem=sentence(error)))
+            response.status_code = status_of(error)
+            return response
+
+    return handler
+
+
+def page(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     """For someone who has signed in. Only the session's cookie does that, never a bearer token."""
 
     @wraps(handler)
@@ -105,7 +133,7 @@ def page(handler: Callable[[Visit], Awaitable[Response]]) -> Callable[[Request],
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
-    shared = {"visit": None, "path": request.url.path, "csrf": csrf(cookie(request))}
+    shared = {"visit": None, "status": status, "path": request.url.path, "csrf": csrf(cookie(request))}
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
 
 

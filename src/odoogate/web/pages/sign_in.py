@@ -25,6 +25,7 @@ async def _sign_in(request: Request) -> Response:
                 login, pages.field(form, "key"), request.client.host if request.client else ""
             )
             session = await team.tokens.issue(person, Kind.SESSION)
+            await _end_session(request)  # the one that this takes the place of
         except GateError as error:
             return _form(request, pages.status_of(error), pages.sentence(error), login)
     onward = request.query_params.get("next", "")
@@ -35,15 +36,19 @@ async def _sign_in(request: Request) -> Response:
 
 async def _sign_out(request: Request) -> Response:
     """It needs nothing of Odoo, so it works while Odoo is down."""
-    team: Team = request.app.state.team
     try:
         async with request.form(max_files=0) as form:
             pages.require_own_form(request, form)
-        if found := await team.tokens.holder(pages.cookie(request), Kind.SESSION):
-            await team.tokens.revoke(found[1], found[0].family)
+        await _end_session(request)
     except GateError as error:
         return pages.render(request, "error.html", pages.status_of(error), message=pages.sentence(error))
     return _with_cookie(request, pages.redirect("/sign-in"), secrets.token_hex(24))
+
+
+async def _end_session(request: Request) -> None:
+    team: Team = request.app.state.team
+    if found := await team.tokens.holder(pages.cookie(request), Kind.SESSION):
+        await team.tokens.revoke(found[1], found[0].family)
 
 
 def _form(request: Request, status: int, problem: str = "", login: str = "") -> Response:
