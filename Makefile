@@ -31,5 +31,5 @@ lock: .venv/.installed  ## Pin the versions that `make` installs
 .venv/.installed: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "odoogate needs Python 3.11 or later: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev,server]'
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[agent,dev,server]'
 	touch $@

@@ -11,7 +11,7 @@ from odoogate.changes.change import Desk
 from odoogate.changes.workspace import Workspace
 from odoogate.odoo.rpc import RpcBackend
 from odoogate.odoo.session import Session
-from odoogate.policy.rules import load_policy
+from odoogate.policy.rules import Policy, load_policy
 from odoogate.settings import Settings, load_settings
 from odoogate.store import Store
 from odoogate.tools.gate import Gate
@@ -74,6 +74,11 @@ async def open_gate(settings: Settings, face: str) -> AsyncIterator[Gate]:
         )
         stack.push_async_callback(gate.finish)
         yield gate
+
+
+def company_policy(settings: Settings) -> Policy | None:
+    """None where nobody has set one."""
+    return load_policy(settings.policy) if settings.has_policy else None
 
 
 def caller_of(settings: Settings, face: str) -> Caller:

@@ -44,6 +44,8 @@ VARIABLES = {
     "calls_per_minute": "ODOOGATE_CALLS_PER_MINUTE",
     "odoo_concurrency": "ODOOGATE_ODOO_CONCURRENCY",
     "audit_days": "ODOOGATE_AUDIT_DAYS",
+    "provider": "ODOOGATE_PROVIDER",
+    "model": "ODOOGATE_MODEL",
 }
 # On purpose it has no variable: an environment is inherited by processes that nobody meant it for.
 KEYS = (*VARIABLES, "allow_write")
@@ -93,6 +95,9 @@ class Settings(BaseModel):
     calls_per_minute: int = Field(600, ge=1)
     odoo_concurrency: int = Field(16, ge=1, le=256)
     audit_days: int = Field(0, ge=0, le=36_500)
+    provider: str = "simulated"
+    model: str | None = None
+    env_file: Path | None = None
     withheld_key: str | None = None  # why a key that was found is not used
 
     @field_validator("company_id", "default_limit", "timeout", "max_response_bytes", mode="before")
@@ -120,6 +125,15 @@ class Settings(BaseModel):
     @property
     def workspace_folder(self) -> Path:
         return self.workspace.expanduser().absolute() if self.workspace else self.home / "workspace"
+
+    @property
+    def has_policy(self) -> bool:
+        """Whether someone has set one."""
+        return "policy" in self.model_fields_set
+
+    def variables(self) -> list[Mapping[str, str | None]]:
+        """The environment's, then the .env file's."""
+        return [os.environ, _read_env(self.env_file, self.home)[1]]
 
     def credentials(self) -> tuple[str, str]:
         if self.url and self.api_key:
@@ -174,7 +188,7 @@ def load_settings(
         merged |= usable
         origins |= dict.fromkeys(usable, layer.origin)
     try:
-        return Settings(**{**merged, "url": url, "home": home})
+        return Settings(**{**merged, "url": url, "home": home, "env_file": env_file})
     except ValidationError as error:
         faults = [_explain(fault, origins) for fault in error.errors(include_input=False)]
         raise GateError(Code.INVALID_CONFIG, " ".join(faults)) from None
@@ -242,10 +256,14 @@ def _hint(name: str, value: object) -> str:
 
 
 def _env_file_layer(path: Path | None, home: Path) -> _Layer:
+    file, variables = _read_env(path, home)
+    return _stored_layer(file, _from_variables(variables), _strangers(variables))
+
+
+def _read_env(path: Path | None, home: Path) -> tuple[Path, dict[str, str | None]]:
     file = path.expanduser() if path else home / ".env"
     text = read_text(file, optional=not path)
-    variables = _parse_env(file, text) if text else {}
-    return _stored_layer(file, _from_variables(variables), _strangers(variables))
+    return file, _parse_env(file, text) if text else {}
 
 
 def _parse_env(file: Path, text: str) -> dict[str, str | None]:

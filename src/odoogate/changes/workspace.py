@@ -4,7 +4,9 @@ import asyncio
 import os
 import re
 import stat
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path, PurePath
 from typing import Final
 from unicodedata import normalize
 
@@ -36,12 +38,36 @@ def plain_name(name: object) -> str:
     return text
 
 
+def free_names(name: str) -> Iterator[str]:
+    """For a file whose name another has: a plan may be waiting to attach that one."""
+    path = PurePath(name)
+    yield name
+    yield from (f"{path.stem} ({number}){path.suffix}" for number in count(2))
+
+
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     async def read(self, name: str) -> bytes:
         return await asyncio.to_thread(self._read, plain_name(name))
+
+    def take_in(self, path: Path) -> tuple[str, bytes]:
+        """Copies in a file that a person named. No agent can call this."""
+        try:
+            source = path.expanduser().resolve(strict=True)
+            _require_plain(path.name, source.stat(), links=True)
+            content = source.read_bytes()
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for name in free_names(plain_name(path.name)):
+                target = self._folder / name
+                if not os.path.lexists(target):
+                    target.write_bytes(content)
+                if target.is_file() and not target.is_symlink() and target.read_bytes() == content:
+                    break
+        except OSError as error:
+            raise invalid(f"{path} cannot be put into the workspace: {error.strerror}.") from None
+        return name, content
 
     def _read(self, name: str) -> bytes:
         # A name that came from a Mac has its accents as separate characters, which nobody can see or type.
@@ -67,8 +93,8 @@ class Workspace:
         return content
 
 
-def _require_plain(name: str, found: os.stat_result) -> None:
-    if not stat.S_ISREG(found.st_mode) or found.st_nlink > 1:
+def _require_plain(name: str, found: os.stat_result, *, links: bool = False) -> None:
+    if not stat.S_ISREG(found.st_mode) or (found.st_nlink > 1 and not links):
         raise invalid(f"{quoted(name)} is a link, a folder or a special file. Only plain files are attached.")
     if found.st_size > limits.FILE_BYTES:
         raise GateError(Code.TOO_LARGE, f"{quoted(name)} is over {limits.FILE_BYTES // 2**20} MiB.")

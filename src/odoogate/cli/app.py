@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from odoogate import __version__
-from odoogate.cli import audit, demo, doctor, plans, policy, reads, sandbox, serve, setup, team
+from odoogate.cli import agents, audit, demo, doctor, plans, policy, reads, sandbox, serve, setup, team
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None
@@ -44,6 +44,9 @@ for command in (
     plans.approve,
     plans.reject,
     plans.undo,
+    agents.ask,
+    agents.chat,
+    agents.roles,
 ):
     app.command()(command)
 app.add_typer(policy.app, name="policy")

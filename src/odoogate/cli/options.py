@@ -1,13 +1,15 @@
 """The options that several commands share."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from odoogate.errors import Code, GateError
 from odoogate.query.formats import Format
 
 if TYPE_CHECKING:
@@ -57,8 +59,20 @@ _SERVING: dict[str, Any] = {
 }
 
 
+_MODELS: dict[str, Any] = {
+    "provider": Annotated[str | None, typer.Option(help="Default: simulated. [ODOOGATE_PROVIDER]")],
+    "model": Annotated[
+        str | None, typer.Option(help="Default: the one that fits the role. [ODOOGATE_MODEL]")
+    ],
+}
+
+
 def with_server_settings(command: Callable[..., None]) -> Callable[..., None]:
-    return with_settings(command, _SERVING | _SETTINGS)
+    return with_settings(command, _SERVING | _MODELS | _SETTINGS)
+
+
+def with_model_settings(command: Callable[..., None]) -> Callable[..., None]:
+    return with_settings(command, _MODELS | _SETTINGS)
 
 
 def with_settings(command: Callable[..., None], options: dict[str, Any] = _SETTINGS) -> Callable[..., None]:
@@ -97,6 +111,16 @@ def through_gate(settings: "Settings", work: "Callable[[Gate], Awaitable[T]]") -
             return await work(gate)
 
     return asyncio.run(run())
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise GateError(
+            Code.INVALID_CONFIG, f"this needs {error.name}. Install the extra: pip install '.[{extra}]'."
+        ) from None
 
 
 def _log_to_stderr(*, verbose: bool) -> None:

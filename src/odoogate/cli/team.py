@@ -1,14 +1,13 @@
 """`odoogate serve`, and the commands that look after a team."""
 
 import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from getpass import getpass
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from odoogate.cli.options import AsFormat, with_server_settings, with_settings
+from odoogate.cli.options import AsFormat, needing_extra, with_server_settings, with_settings
 from odoogate.errors import Code, GateError, quoted
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def serve(settings: "Settings") -> None:
     """Serve a team: MCP over HTTP at /mcp, and the console."""
     import asyncio
 
-    with server_extra():
+    with needing_extra("server"):
         from odoogate.web.app import serve as run
     asyncio.run(run(settings))
 
@@ -119,7 +118,7 @@ def reset(settings: "Settings") -> None:
 def _with_team(settings: "Settings", work: "Callable[[Team], Awaitable[T]]") -> T:
     import asyncio
 
-    with server_extra():
+    with needing_extra("server"):
         from odoogate.team.team import open_team
 
     async def run() -> T:
@@ -127,14 +126,3 @@ def _with_team(settings: "Settings", work: "Callable[[Team], Awaitable[T]]") -> 
             return await work(team)
 
     return asyncio.run(run())
-
-
-@contextmanager
-def server_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise GateError(
-            Code.INVALID_CONFIG,
-            f"the team server needs {error.name}. Install the extra: pip install '.[server]'.",
-        ) from None

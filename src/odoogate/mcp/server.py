@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from mcp import MCPError, types
@@ -14,8 +16,9 @@ from odoogate.changes.plan import State
 from odoogate.changes.view import PlanView
 from odoogate.errors import Code, GateError
 from odoogate.mcp import consent
+from odoogate.settings import Settings
 from odoogate.tools.gate import Gate
-from odoogate.tools.prompts import find_prompt, prompts
+from odoogate.tools.prompts import Prompt, find_prompt, prompts
 from odoogate.tools.registry import INSTRUCTIONS, TOOLS
 from odoogate.tools.resources import RESOURCES
 from odoogate.tools.tool import Answer, Tool
@@ -33,9 +36,9 @@ _HINTS = {
 }
 
 
-def build_server(gate_for: GateFor, locale: str, *, dialogs: bool) -> Server[Any]:
+def build_server(gate_for: GateFor, settings: Settings, *, dialogs: bool) -> Server[Any]:
     """`dialogs` says that whoever answers at the client is the user, and so may approve there."""
-    translate = translator(locale)
+    translate = translator(settings.locale)
 
     async def list_tools(context: Context, _params: object) -> types.ListToolsResult:
         async with gate_for(context) as gate:
@@ -72,8 +75,8 @@ def build_server(gate_for: GateFor, locale: str, *, dialogs: bool) -> Server[Any
         on_list_resources=_list_resources,
         on_list_resource_templates=_list_templates,
         on_read_resource=read_resource,
-        on_list_prompts=_list_prompts,
-        on_get_prompt=_get_prompt,
+        on_list_prompts=partial(_list_prompts, settings.home),
+        on_get_prompt=partial(_get_prompt, settings.home),
     )
     # A dialog's answer counts only with the state that this process sealed for that very call.
     server.middleware.append(
@@ -126,7 +129,14 @@ async def _list_templates(_context: object, _params: object) -> types.ListResour
     )
 
 
-async def _list_prompts(_context: object, _params: object) -> types.ListPromptsResult:
+def _prompts(home: Path) -> dict[str, Prompt]:
+    from odoogate.agents.roles import Roles
+
+    with _as_protocol_error():
+        return {role.name: role.prompt for role in Roles(home).all().values()} | prompts()
+
+
+async def _list_prompts(home: Path, _context: object, _params: object) -> types.ListPromptsResult:
     return types.ListPromptsResult(
         prompts=[
             types.Prompt(
@@ -137,14 +147,16 @@ async def _list_prompts(_context: object, _params: object) -> types.ListPromptsR
                     for name, default in prompt.arguments.items()
                 ],
             )
-            for prompt in prompts().values()
+            for prompt in _prompts(home).values()
         ]
     )
 
 
-async def _get_prompt(_context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+async def _get_prompt(
+    home: Path, _context: object, params: types.GetPromptRequestParams
+) -> types.GetPromptResult:
     with _as_protocol_error():
-        prompt = find_prompt(params.name)
+        prompt = find_prompt(params.name, _prompts(home))
         content = types.TextContent(text=prompt.render(params.arguments or {}))
     return types.GetPromptResult(
         description=prompt.description, messages=[types.PromptMessage(role="user", content=content)]

@@ -20,5 +20,5 @@ async def serve(settings: Settings) -> None:
         except GateError as error:
             # Clients bury a failed start in their logs. Each call will give this error where it is read.
             log.error("%s", error)
-        server = build_server(lambda _: nullcontext(gate), settings.locale, dialogs=True)
+        server = build_server(lambda _: nullcontext(gate), settings, dialogs=True)
         await server.run(reading, writing, server.create_initialization_options())

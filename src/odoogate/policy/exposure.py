@@ -49,6 +49,7 @@ class Exposure:
     def __init__(self, policy: Policy, session: Session) -> None:
         self.policy = policy
         self._session = session
+        self._ceiling = Exposure(policy.ceiling, session) if policy.ceiling else None
         # Decisions go when the schema that they were made on does.
         self._decided: WeakKeyDictionary[Model, dict[str, Decision]] = WeakKeyDictionary()
         self._labels: WeakKeyDictionary[Model, Field | None] = WeakKeyDictionary()
@@ -71,7 +72,8 @@ class Exposure:
         """The test for reading, filtering, sorting, grouping, measuring and suggesting alike."""
         decided = self._decided.setdefault(model, {})
         if name not in decided:
-            decided[name] = await self._decide(model, name, frozenset())
+            own = await self._decide(model, name, frozenset())
+            decided[name] = own and await self._ceiling.field(model, name) if self._ceiling else own
         return decided[name]
 
     async def usable(self, model: Model) -> list[Field]:
@@ -81,7 +83,9 @@ class Exposure:
     async def label(self, model: Model) -> Field | None:
         """The fullest name of a record that gives away no hidden field."""
         if model not in self._labels:
-            self._labels[model] = await self._choose_label(model)
+            own = await self._choose_label(model)
+            other = await self._ceiling.label(model) if self._ceiling else own
+            self._labels[model] = own if own is other else own and other and model.name_field
         return self._labels[model]
 
     async def _choose_label(self, model: Model) -> Field | None:

@@ -65,6 +65,7 @@ class Policy:
     rules: Mapping[str, Rule] = field(default_factory=dict)
     # The rules as a person typed them, whose names may be slips. Presets are tested, and span versions.
     typed: Mapping[str, Rule] = field(default_factory=dict)
+    ceiling: "Policy | None" = None  # a field leaves only if this one lets it out too
 
     @property
     def name(self) -> str:

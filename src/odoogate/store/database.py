@@ -7,6 +7,7 @@ from sqlalchemy import Connection, inspect, text
 from odoogate.errors import Code, GateError
 from odoogate.store.audit import AuditChain
 from odoogate.store.connection import Connections
+from odoogate.store.conversations import ConversationTable
 from odoogate.store.people import PeopleTables
 from odoogate.store.plans import PlanTable
 from odoogate.store.shelves import ExposureTable, UploadTable
@@ -28,6 +29,7 @@ class Database:
         self.people = PeopleTables(self.connections)
         self.exposure = ExposureTable(self.connections)
         self.uploads = UploadTable(self.connections)
+        self.conversations = ConversationTable(self.connections)
 
     def close(self) -> None:
         self.connections.close()

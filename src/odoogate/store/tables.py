@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Float, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -118,4 +118,16 @@ uploads = Table(
     Column("size", Integer, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("content", LargeBinary, nullable=False),
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("server", String, primary_key=True),
+    Column("uid", Integer, primary_key=True, autoincrement=False),
+    Column("id", String, primary_key=True),
+    Column("title", String, nullable=False),
+    Column("updated_at", Float, nullable=False),
+    Column("busy_until", Float, nullable=False),  # a turn is running in it until then
+    Column("body", Text, nullable=False),  # the Conversation, as JSON
 )

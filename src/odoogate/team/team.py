@@ -10,9 +10,9 @@ from math import inf
 
 from pydantic import SecretStr
 
+from odoogate.api import company_policy
 from odoogate.changes.workspace import Workspace
 from odoogate.errors import Code, GateError, invalid
-from odoogate.policy.rules import Policy, load_policy
 from odoogate.settings import Settings
 from odoogate.store import Store
 from odoogate.store.people import Person
@@ -36,9 +36,8 @@ class Team:
         self.store = Store(settings.home, settings.store_address)
         self.vault = Vault(settings)
         self.tokens = Tokens(self.store, settings.server)
-        self.fixed: Policy | None = (
-            load_policy(settings.policy) if "policy" in settings.model_fields_set else None
-        )
+        self.fixed = company_policy(settings)
+        self.turns: dict[asyncio.Task[None], int] = {}  # the chat turns that are running, and whose they are
         self.renewal = f"Make a new API key in Odoo, and sign in with it at {settings.address}/sign-in"
         self._exposure = (0, Assignments())
         self._turns = asyncio.Semaphore(settings.odoo_concurrency)
@@ -53,6 +52,9 @@ class Team:
         self.vault.unseal(sealed[0] if sealed else self.vault.seal(""))
 
     async def close(self) -> None:
+        for turn in self.turns:
+            turn.cancel()
+        await asyncio.gather(*self.turns, return_exceptions=True)
         for key in list(self._members):
             self._retire(key)
         await asyncio.gather(*self._closing)

@@ -63,11 +63,28 @@ async def _fits(scope: Scope, term: Term) -> bool:
     return not trial.call.faults
 
 
+def term_called(words: str) -> Term | None:
+    """Whatever is exposed: asking for a closed model then gets the policy's own refusal."""
+    return next((term for term in terms() if any(is_name(words, name) for name in term.names)), None)
+
+
+def is_name(typed: str, name: str) -> bool:
+    """With no word to spare, since another word could be a condition."""
+    asked, known = re.findall(r"[^\W_]+", typed.casefold()), _words(name)
+    covered = all(_is_among(word.removesuffix("s"), known) for word in asked)
+    return covered and _likeness(typed, name) == 1
+
+
 def _likeness(typed: str, name: str) -> float:
-    """The share of words that the two have in common, forgiving plurals and slips."""
+    """The share of words that the two have in common."""
     asked, known = _words(typed), _words(name)
-    shared = sum(any(SequenceMatcher(None, word, other).ratio() >= 0.82 for other in known) for word in asked)
+    shared = sum(_is_among(word, known) for word in asked)
     return shared / max(len(asked) + len(known) - shared, 1)
+
+
+def _is_among(word: str, known: list[str]) -> bool:
+    """Forgives slips."""
+    return any(SequenceMatcher(None, word, other).ratio() >= 0.82 for other in known)
 
 
 def _words(text: str) -> list[str]:

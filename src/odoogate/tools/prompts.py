@@ -37,7 +37,7 @@ def prompts() -> dict[str, Prompt]:
     return {name: Prompt(name, **entry) for name, entry in entries.items()}
 
 
-def find_prompt(name: str) -> Prompt:
-    if name not in prompts():
-        raise invalid(f"there is no prompt {quoted(name)}.{did_you_mean(near(name, prompts()))}")
-    return prompts()[name]
+def find_prompt(name: str, among: Mapping[str, Prompt]) -> Prompt:
+    if name not in among:
+        raise invalid(f"there is no prompt {quoted(name)}.{did_you_mean(near(name, among))}")
+    return among[name]

@@ -25,7 +25,7 @@ class AgentDoor:
         self._team = team
         # Whoever holds the token could answer a dialog, so none is asked.
         self.sessions = StreamableHTTPSessionManager(
-            build_server(self._gate, team.settings.locale, dialogs=False), stateless=True
+            build_server(self._gate, team.settings, dialogs=False), stateless=True
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -22,7 +22,7 @@ from odoogate.web import logs, oauth
 from odoogate.web.agents import AgentDoor
 from odoogate.web.guard import Guard
 from odoogate.web.metrics import Metrics
-from odoogate.web.pages import approvals, audit, connections, exposure, sign_in
+from odoogate.web.pages import approvals, audit, chat, connections, exposure, sign_in
 from odoogate.web.pages.page import not_found
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,11 @@ def build_app(team: Team) -> Starlette:
         Route("/metrics", metrics.show),
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         *oauth.routes(team),
-        *(route for pages in (sign_in, approvals, exposure, audit, connections) for route in pages.ROUTES),
+        *(
+            route
+            for pages in (sign_in, approvals, chat, exposure, audit, connections)
+            for route in pages.ROUTES
+        ),
     ]
     app = Starlette(
         routes=routes,

@@ -24,7 +24,11 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_BODY_BYTES = {"/mcp": 4 * 2**20, "/connections/files": limits.FILE_BYTES + 2**16}
+_BODY_BYTES = {  # by how a path starts
+    "/mcp": 4 * 2**20,
+    "/connections/files": limits.FILE_BYTES + 2**16,
+    "/chat": limits.FILE_BYTES + 2**18,
+}
 _USUAL_BODY_BYTES = 2**18
 _BY_ADDRESS = ("/healthz", "/metrics")  # probes come by a replica's own address
 _FOR_ANY_ORIGIN = ("/token", "/register", "/revoke", "/.well-known/")  # they take no cookie
@@ -42,7 +46,10 @@ class Guard:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        started, status, room = time.perf_counter(), 0, _BODY_BYTES.get(scope["path"], _USUAL_BODY_BYTES)
+        started, status = time.perf_counter(), 0
+        room = next(
+            (n for start, n in _BODY_BYTES.items() if scope["path"].startswith(start)), _USUAL_BODY_BYTES
+        )
 
         async def receive_within_limit() -> Message:
             nonlocal room

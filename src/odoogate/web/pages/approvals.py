@@ -62,13 +62,13 @@ def _links(odoo: str, step: Step) -> list[tuple[str, str]]:
     records += [
         made for made in step.made if step.method != "write" and not made[0].startswith(("ir.", "mail."))
     ]
-    return [
-        (
-            f"{model} #{id_}",
-            f"{odoo}/web#{urlencode({'model': model, 'id': id_, 'view_type': 'form', 'cids': step.company})}",
-        )
-        for model, id_ in records
-    ]
+    return [(f"{model} #{id_}", record_link(odoo, model, id_, step.company)) for model, id_ in records]
+
+
+def record_link(odoo: str, model: str, id_: int, company: int | None = None) -> str:
+    """In the form that every version opens."""
+    place = {"model": model, "id": id_, "view_type": "form"} | ({"cids": company} if company else {})
+    return f"{odoo}/web#{urlencode(place)}"
 
 
 ROUTES = [

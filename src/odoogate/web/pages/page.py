@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -103,7 +104,7 @@ def with_forms(show: Handler, change: Handler) -> Handler:
     return handler
 
 
-def page(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+def page(handler: Handler, files: int = 1) -> Callable[[Request], Awaitable[Response]]:
     """For someone who has signed in. Only the session's cookie does that, never a bearer token."""
 
     @wraps(handler)
@@ -116,7 +117,7 @@ def page(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
                 return _to_sign_in(request)
             request.state.login = found[1].login
             async with (
-                request.form(max_files=1, max_part_size=2**18) as form,
+                request.form(max_files=files, max_part_size=2**18) as form,
                 team.member(found[1]) as member,
             ):
                 require_own_form(request, form)
@@ -135,6 +136,12 @@ def page(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     shared = {"visit": None, "status": status, "path": request.url.path, "csrf": csrf(cookie(request))}
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
+
+
+def fragment(visit: Visit, template: str, /, **values: Any) -> Markup:
+    return Markup(
+        _TEMPLATES.get_template(template).render(values, visit=visit, csrf=csrf(cookie(visit.request)))
+    )
 
 
 def redirect(path: str) -> Response:

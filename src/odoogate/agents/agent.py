@@ -1,0 +1,68 @@
+"""A role at work for one person. Every face holds its conversations through this."""
+
+from collections.abc import Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from pydantic_ai.models import Model
+
+from odoogate.agents.conversation import Conversation, Item, Listener, check_question
+from odoogate.agents.roles import Role
+from odoogate.agents.turn import Bounds, Turn
+from odoogate.agents.uploads import Upload
+from odoogate.changes.plan import State
+from odoogate.errors import GateError
+from odoogate.text import visible
+from odoogate.tools.gate import Gate
+
+
+class Models(Protocol):
+    def open(self, role: Role, needed: Collection[str]) -> AbstractAsyncContextManager[Model]: ...
+
+
+@dataclass(frozen=True)
+class Agent:
+    """`gate` is already under the role's policy. What goes wrong in a turn is told as a failed notice."""
+
+    gate: Gate
+    role: Role
+    models: Models
+    bounds: Bounds = field(default_factory=Bounds)
+
+    async def ask(
+        self,
+        conversation: Conversation,
+        question: str,
+        listener: Listener,
+        uploads: Sequence[Upload] = (),
+        about: str = "",
+    ) -> None:
+        """`about` is the record that the person has open, as in `sale.order #7`."""
+        check_question(question)
+        files = [upload.name for upload in uploads]
+        await conversation.show(Item(kind="question", text=visible(question), files=files), listener)
+        await self._turn(conversation, listener, question, uploads, about)
+
+    async def resume(self, conversation: Conversation, listener: Listener) -> None:
+        """Goes on if a person has decided on every plan that the turn waited for."""
+        plans = [await self.gate.look(plan) for plan in conversation.waiting_for]
+        if plans and not any(plan.state in (State.PENDING, State.RUNNING) for plan in plans):
+            news = "\n".join(["odoogate, on the plans that waited:", *map(str, plans)])
+            await self._turn(conversation, listener, news, (), "")
+
+    async def _turn(
+        self, conversation: Conversation, listener: Listener, text: str, uploads: Sequence[Upload], about: str
+    ) -> None:
+        try:
+            async with self.models.open(
+                self.role, {need for each in uploads for need in each.needs}
+            ) as model:
+                await Turn(self.gate, self.role, model, conversation, listener, self.bounds).run(
+                    text, uploads, about
+                )
+        except GateError as error:
+            await conversation.show(Item(kind="notice", text=str(error), failed=True), listener)
+        if self.role.writes and not conversation.plans_of_turn:
+            nothing = "No plan came of this turn, so it changed and attached nothing."
+            await conversation.show(Item(kind="notice", text=nothing), listener)

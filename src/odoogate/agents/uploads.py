@@ -1,0 +1,59 @@
+"""A person's files as a model is given them."""
+
+from dataclasses import dataclass
+
+from odoogate.errors import Code, GateError, invalid, quoted
+from odoogate.text import visible
+
+_STARTS = {
+    b"\x89PNG\r\n\x1a\n": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"%PDF-": "application/pdf",
+}
+_TEXT_CHARS = 100_000
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes
+    media_type: str
+
+    @property
+    def needs(self) -> set[str]:
+        return (
+            {"vision"}
+            if self.media_type.startswith("image/")
+            else {"pdf"}
+            if self.media_type == "application/pdf"
+            else set()
+        )
+
+    @property
+    def text(self) -> str:
+        return visible(self.content.decode("utf-8-sig"))
+
+
+def read_upload(name: str, content: bytes) -> Upload:
+    """By its content, since a name can say anything."""
+    is_webp = content[:4] == b"RIFF" and content[8:12] == b"WEBP"
+    kind = (
+        "image/webp"
+        if is_webp
+        else next((kind for start, kind in _STARTS.items() if content.startswith(start)), None)
+    )
+    upload = Upload(name, content, kind or "text/plain")
+    if kind is None:
+        if len(content) > _TEXT_CHARS:
+            raise GateError(
+                Code.TOO_LARGE,
+                f"{quoted(name)} is no image or PDF, and text can be {_TEXT_CHARS} bytes at most.",
+            )
+        try:
+            is_text = b"\0" not in content and bool(upload.text)
+        except UnicodeDecodeError:
+            is_text = False
+        if not is_text:
+            raise invalid(f"{quoted(name)} is not a PNG, JPEG, GIF or WebP image, a PDF, or UTF-8 text.")
+    return upload
