@@ -60,6 +60,10 @@ _EXPECTED = {
     "max_response_bytes": f"a whole number from 1 to {limits.RESPONSE_BYTES}",
     "plan_lifetime": "a number of seconds, above 0 and up to 30 days",
     "allow_write": "true or false",
+    "port": "a whole number from 1 to 65535",
+    "calls_per_minute": "a whole number above 0",
+    "odoo_concurrency": "a whole number from 1 to 256",
+    "audit_days": "a whole number of days, or 0 for ever",
     "public_url": "an address with no path, like https://gate.example.com",
 }
 _SPELLINGS = {variable: name for name, variable in VARIABLES.items()} | {"ODOO_POLICY": "policy"}

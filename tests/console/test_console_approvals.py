@@ -63,8 +63,10 @@ async def test_a_plan_that_odoo_refuses_shows_odoos_reason(office):
 
 async def test_a_plan_does_not_run_once_its_grant_is_withdrawn(office):
     path = await office.edit("res.partner", partner := office.partner(), city="Lyon")
-    office.assign("asker", "read-only")
     try:
+        office.assign("asker", "read-only")
+        assert office.decide("asker", path, "approve").status_code == 403
+        office.assign("asker", "warehouse-operator")  # which grants other changes
         office.decide("asker", path, "approve")
     finally:
         office.assign("asker", "office")
@@ -161,3 +163,6 @@ async def test_a_second_person_is_told_whose_key_has_gone(office):
     assert "key of console-leaver, who asked" in words(reply)
     assert office.value("crm.lead", lead, "name") == "Old name"
     assert "PERMISSION_DENIED" in office["second"].get(f"/audit.csv?plan={plan_id(path)}").text
+    office.server.sign_in(*office.login("leaver")).close()
+    office.decide("second", path, "approve")
+    assert office.value("crm.lead", lead, "name") == "New name"

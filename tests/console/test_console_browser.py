@@ -35,7 +35,9 @@ async def sign_in(page, address, login, key):
     """By keyboard."""
     await page.goto(address)
     await expect(page.get_by_label("Odoo login")).to_be_focused()
-    await page.keyboard.type(f"{login}\t{key}\n")
+    for text, then in ((login, "Tab"), (key, "Enter")):
+        await page.keyboard.insert_text(text)
+        await page.keyboard.press(then)
     await page.wait_for_url(address)
 
 

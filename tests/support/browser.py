@@ -16,6 +16,7 @@ _OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
+    "--disable-gpu",
     "--no-first-run",
 ]
 

@@ -18,6 +18,8 @@ class PlanTable:
         self._connections = connections
 
     def get(self, plan_id: str) -> Plan | None:
+        if "\0" in plan_id:  # PostgreSQL would refuse the question
+            return None
         return next(iter(self._read(select(plans).where(plans.c.id == plan_id))), None)
 
     def latest(

@@ -63,9 +63,7 @@ class UploadTable:
         """Never over another file: a plan may be waiting to attach that one."""
         own = {"server": server, "uid": uid}
         with self._connections.transaction(write=True) as connection:
-            sizes = dict(
-                connection.execute(select(uploads.c.name, uploads.c.size).filter_by(**own)).tuples().all()
-            )
+            sizes = dict(connection.execute(select(uploads.c.name, uploads.c.size).filter_by(**own)).all())
             if name in sizes:
                 raise GateError(
                     Code.INVALID_INPUT,

@@ -55,6 +55,8 @@ class Approvals:
         outcome = "OK"
         try:
             async with self._as_asker(case) as asker:
+                if approve and case.second:
+                    await asker.account.is_internal()  # a dead key is found while the plan can still wait
                 if approve:
                     await asker.console.approve(plan_id, by=self.person.login, second=case.second)
                 else:

@@ -27,7 +27,8 @@ class Vault:
         self._file = settings.home / FILE
         if any(len(key.strip()) < _SHORTEST for key in self._given or ()):
             raise GateError(
-                Code.INVALID_CONFIG, f"ODOOGATE_MASTER_KEY needs {_SHORTEST} random characters or more."
+                Code.INVALID_CONFIG,
+                f"ODOOGATE_MASTER_KEY needs {_SHORTEST} random characters or more. A comma separates keys.",
             )
 
     def seal(self, text: str) -> str:

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import uvicorn
+from sse_starlette.sse import AppStatus
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -88,6 +89,8 @@ async def serve(settings: Settings) -> None:
         server_header=False,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
+    # Else SIGTERM cuts every event stream, and a running call's answer with it. Each ends with its call.
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]
     await uvicorn.Server(config).serve([listener])
 
 

@@ -38,6 +38,8 @@ class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
         self._address = settings.address
+        scheme, name, *_ = urlsplit(settings.address)
+        self._hosts = (name, f"{name}:{443 if scheme == 'https' else 80}")  # a proxy may add the usual port
         self._headers = _HEADERS | (
             {"Strict-Transport-Security": "max-age=31536000"} if settings.address.startswith("https:") else {}
         )
@@ -75,7 +77,7 @@ class Guard:
         headers, path = Headers(scope=scope), scope["path"]
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         local = is_loopback(host.rpartition(":")[0] if host.rpartition(":")[2].isdecimal() else host)
-        if not (local or host == urlsplit(self._address).netloc or path in _BY_ADDRESS):
+        if not (local or host in self._hosts or path in _BY_ADDRESS):
             return PlainTextResponse(
                 "This server does not go by that name. Set ODOOGATE_PUBLIC_URL to it.", 421
             )

@@ -135,7 +135,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         if visit.request.method == "GET":
             place = (
                 params.redirect_uri.host
-                if params.redirect_uri.scheme.startswith("http")
+                if params.redirect_uri.scheme in ("http", "https")
                 else f"the app {params.redirect_uri.scheme}"
             )
             shown = visit.render("consent.html", client=name, place=place)
