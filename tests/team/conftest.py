@@ -10,7 +10,7 @@ from team import rig
 
 from odoogate.sandbox.process import free_port
 
-LOGINS = ("team-ana", "team-ben", "team-cy", "team-dee", "team-eve")
+LOGINS = ("team-ana", "team-ben", "team-cy", "team-dee", "team-eve", "team-flo")
 
 
 @pytest.fixture(scope="session")
@@ -73,6 +73,18 @@ def replicas(replica):
 @pytest.fixture(scope="session")
 def server(replicas):
     return replicas[0]
+
+
+@pytest.fixture(scope="session")
+def strict(replica, replicas):
+    """A third, behind a TLS proxy and with tight limits."""
+    with replica(
+        ODOOGATE_PUBLIC_URL="https://gate.example",
+        ODOOGATE_METRICS_TOKEN="for-prometheus",
+        ODOOGATE_CALLS_PER_MINUTE="3",
+        ODOOGATE_ODOO_CONCURRENCY="2",
+    ) as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -2,26 +2,34 @@
 
 import json
 import re
+import secrets
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
 import httpx2
+import psycopg
+from sqlalchemy import make_url
 
 from odoogate.sandbox.home import sandbox_home
 from odoogate.sandbox.postgres import USER, Postgres
 from odoogate.settings import Settings
 from odoogate.store.audit import Filter
 from odoogate.store.database import Database
+from odoogate.store.tables import metadata
 
 ERAS = OLD, NEW = "2025-11-25", "2026-07-28"
-MASTER_KEY = "the master key of these tests, and long enough"
+MASTER_KEY = "the master key of these tests which is long enough"
 POLICY = """
 extends = "standard"
 
 [models."res.partner"]
 access = "read"
 create = "approve"
+write = "approve"
 writable = ["name"]
+
+[models."ir.attachment"]
+create = "approve"
 
 [models."crm.lead"]
 access = "read"
@@ -30,23 +38,26 @@ write = "approve"
 writable = ["name"]
 """
 _SELLERS = """
-import json
+import json, odoo.release
 groups = "group_ids" if "group_ids" in env["res.users"]._fields else "groups_id"
 rights = [env.ref(name).id for name in ("base.group_user", "sales_team.group_sale_salesman")]
+rights += [env.ref("base.group_partner_manager").id]
 keys, quiet = {}, env["base"].with_context(no_reset_password=True, tracking_disable=True).env
 for login in %r:
     user = quiet["res.users"].search([("login", "=", login)])
     if not user:
         user = quiet["res.users"].create({"login": login, "name": login, groups: [(6, 0, rights)]})
         quiet["crm.lead"].create({"name": f"Lead of {login}.", "user_id": user.id})
-    keys[login] = env["res.users.apikeys"].with_user(user).sudo()._generate(None, "team", None)
+    env.cr.execute("DELETE FROM res_users_apikeys WHERE user_id = %%s", [user.id])
+    never = [None] if odoo.release.version_info[0] >= 18 else []
+    keys[login] = env["res.users.apikeys"].with_user(user).sudo()._generate(None, "team", *never)
 print(json.dumps(keys))
 """
 OWN_LEADS = {"model": "crm.lead", "domain": '[["name", "like", "Lead of "]]', "fields": ["name"]}
 
 
 def sellers(odoo, logins):
-    """Their keys, on Odoo 19. Of the leads named "Lead of LOGIN.", Odoo shows each only their own."""
+    """New keys, in place of their old ones. Odoo shows each only their own "Lead of LOGIN."."""
     return odoo.compute(_SELLERS % (list(logins),))
 
 
@@ -89,6 +100,24 @@ def owners(text):
     return set(re.findall(r"Lead of ([\w-]+)\.", text))
 
 
+def propose(server, token, name, era=NEW):
+    """The id of a plan that waits to create a contact."""
+    return plan_id(call(server, token, "odoo_create_draft", era, model="res.partner", values={"name": name}))
+
+
+def unique(name):
+    return f"{name} {secrets.token_hex(4)}"
+
+
+def stored(home, url=None):
+    """Everything in the store, as text."""
+    with closing(Database(home, url)) as database, database.connections.transaction(write=False) as reading:
+        # As tuples, since a Row shortens the long values that it prints.
+        return str(
+            [tuple(row) for table in metadata.sorted_tables for row in reading.execute(table.select())]
+        )
+
+
 def plan_id(text, state="pending"):
     found = re.match(rf"plan (\w+) {state}", text)
     assert found, text
@@ -114,6 +143,21 @@ def empty_postgresql(name):
             yield f"postgresql://{USER}@/{name}?host={cluster.socket_folder}"
         finally:
             cluster.drop(name)
+
+
+@contextmanager
+def unreachable(url):
+    """That one database drops its connections, and takes no new one."""
+    name = make_url(url).database
+    with psycopg.connect(url, dbname="postgres", autocommit=True) as cluster:
+        cluster.execute(f'ALTER DATABASE "{name}" ALLOW_CONNECTIONS false')
+        try:
+            cluster.execute(
+                "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = %s", [name]
+            )
+            yield
+        finally:
+            cluster.execute(f'ALTER DATABASE "{name}" ALLOW_CONNECTIONS true')
 
 
 @contextmanager
