@@ -5,10 +5,12 @@ from odoogate.changes.kinds.action import Action
 from odoogate.changes.kinds.attach import Attach
 from odoogate.changes.kinds.catalogue import known_action
 from odoogate.changes.kinds.chatter import CompleteActivity, Note, ScheduleActivity
+from odoogate.changes.kinds.create import Create
 from odoogate.changes.kinds.custom import Custom
-from odoogate.changes.kinds.edits import Create, Unlink, Write
 from odoogate.changes.kinds.invoices import Payment, Post
 from odoogate.changes.kinds.stock import Count, Transfer
+from odoogate.changes.kinds.unlink import Unlink
+from odoogate.changes.kinds.write import Write
 
 _EDITS: dict[str, type[Change]] = {"create": Create, "write": Write, "unlink": Unlink, "attach": Attach}
 _ACTIONS: dict[str, type[Change]] = {
