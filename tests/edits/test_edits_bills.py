@@ -27,7 +27,8 @@ async def test_a_twin_is_refused_whatever_its_case_spaces_or_contact(odoo, books
 
 
 async def test_what_is_no_twin_passes(odoo, world, books, partner):
-    cancelled = made(await books.create_draft(MOVE, bill(partner, "A-1")))
+    # Of another day, since Odoo 14 itself refuses an exact twin of a cancelled bill.
+    cancelled = made(await books.create_draft(MOVE, bill(partner, "A-1", invoice_date="2026-03-02")))
     odoo.call(MOVE, "button_cancel", [cancelled])
     others = [
         *(bill(partner, ref) for ref in ("A-1", "A-11", "", " ", False)),

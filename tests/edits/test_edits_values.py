@@ -161,7 +161,7 @@ async def test_a_cost_lands_on_the_products_company(odoo, world, gate):
     shared = made(await gate.create_draft("product.product", values, company=world.eu))
     assert costs(owned) == costs(shared) == [12, 0]
     plan = await gate.execute("product.product", "write", [owned], values={"standard_price": 13})
-    assert "12.0 → 13.0" in plan.preview
+    assert "Cost: 12 → 13" in plan.preview
     assert costs(owned) == [13, 0]
 
 

@@ -107,6 +107,9 @@ async def test_a_product_that_has_no_stock_yet_is_counted_at_a_location(gate, od
     assert on_hand(odoo, product) == 7
     recount = gate.execute("product.product", COUNT, [product], kwargs={**kwargs, "counted": 9})
     assert "stock.quant" in await refusal(recount, "INVALID_INPUT")
+    (quant,) = odoo.call("stock.quant", "search", [("product_id", "=", product), ("quantity", "=", 7)])
+    await act(gate, "stock.quant", COUNT, quant, counted=4)
+    await refusal(gate.execute("product.product", COUNT, [product], kwargs=kwargs), "INVALID_INPUT")
 
 
 @pytest.mark.on("19-json2")

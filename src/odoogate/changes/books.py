@@ -68,9 +68,7 @@ async def refuse_wrong_total(change: Change, target: Target) -> None:
     if total is None:
         return
     estimated = not isinstance(target.ref, int)
-    expected = change.step.expected_total or target.record.get("expected_total")
-    if expected is None and not estimated:
-        expected = await job.desk.store.expected(job.desk.server, change.model.name, target.id)
+    expected = await _expected(change, target)
     if expected is not None and abs(total.amount - expected) > (
         _rounding(change, target) if estimated else 0
     ):
@@ -84,6 +82,25 @@ async def refuse_wrong_total(change: Change, target: Target) -> None:
         raise GateError(
             Code.INVALID_INPUT, f"{target.name}: its total is not the {previewed} that was previewed."
         )
+
+
+async def open_total(change: Change, target: Target) -> list[str]:
+    """For the preview of a step that commits to a total which only the earlier steps will settle."""
+    if change.total(target) is not None:
+        return []
+    expected = await _expected(change, target)
+    if expected is None:
+        return [f"The total of {target.name} is NOT KNOWN yet: it is whatever the earlier steps leave."]
+    return [f"Only if the total of {target.name} comes to {change.money(target, expected)}."]
+
+
+async def _expected(change: Change, target: Target) -> Decimal | None:
+    for given in (change.step.expected_total, target.record.get("expected_total")):
+        if given is not None:
+            return Decimal(given)
+    desk = change.job.desk
+    stored = isinstance(target.ref, int)
+    return await desk.store.expected(desk.server, change.model.name, target.id) if stored else None
 
 
 async def mismatch(change: Change, target: Target, expected: Decimal) -> str:

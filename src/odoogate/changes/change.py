@@ -177,7 +177,17 @@ class Change:
     async def shown_targets(self) -> list[str]:
         existing = [target.ref for target in self.targets if isinstance(target.ref, int)]
         texts = await summaries(self.scope, self.model, existing, for_person=True)
-        return [texts[target.ref] if isinstance(target.ref, int) else target.name for target in self.targets]
+        touched = {ref for step in self.job.steps if step.model == self.model.name for ref in step.ids}
+        return [
+            texts[target.ref] + ", as it is BEFORE the earlier steps" * (target.ref in touched)
+            if isinstance(target.ref, int)
+            else target.name
+            for target in self.targets
+        ]
+
+    def label(self, target: Target) -> str:
+        """For an outcome. A record that an earlier step gave is named in that step's line."""
+        return f"{self.model.name} {target.name}" if target.id in self.step.ids else f"#{target.id}"
 
     async def told(
         self, ids: Sequence[int], model: Model | None = None, only: Sequence[str] = ()

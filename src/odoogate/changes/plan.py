@@ -48,7 +48,7 @@ class Step(BaseModel):
     floor: int = 0  # and the highest id there before it was sent
     before: dict[int, dict[str, Any]] = {}
     after: dict[int, dict[str, Any]] = {}  # its effect stands while these values do,
-    lines_after: dict[str, dict[int, dict[str, Any]]] = {}  # and these, by the lines' model,
+    lines_after: dict[str, dict[int, dict[str, Any]]] = {}  # and these, of other models,
     made: list[tuple[str, int]] = []  # or while one of these records does
     left: dict[int, str] = {}  # digests of its records as it left them
     records: list[int] = []  # what "$n" stands for

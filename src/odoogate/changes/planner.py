@@ -65,17 +65,23 @@ async def resolve(job: Job, operation: Operation) -> Change:
         step.company = await Reading(scope, job.earlier).value(link, operation.values["company_id"])
     change = await open_step(job, step, [own.name for own in typed])
     await change.read(operation)
+    if scope.call.faults:  # Odoo 14 calls every field read-only to someone who may not write
+        await _require_right(change)
     scope.call.raise_faults()
     return change
+
+
+async def _require_right(change: Change) -> None:
+    existing = [target.ref for target in change.targets if isinstance(target.ref, int)]
+    if change.right and not await change.writer.may(change.model.name, change.right, existing):
+        what = ", ".join(target.name for target in change.targets) or change.model.name
+        raise GateError(Code.PERMISSION_DENIED, f"this Odoo user may not {_VERBS[change.right]} {what}.")
 
 
 async def plan_step(change: Change) -> list[str]:
     """Complete a step, and say why it needs a person, if it does."""
     step, scope = change.step, change.scope
-    existing = [target.ref for target in change.targets if isinstance(target.ref, int)]
-    if change.right and not await change.writer.may(step.model, change.right, existing):
-        what = ", ".join(target.name for target in change.targets) or step.model
-        raise GateError(Code.PERMISSION_DENIED, f"this Odoo user may not {_VERBS[change.right]} {what}.")
+    await _require_right(change)
     await change.guard()
     title, *lines = await change.describe()
     company = f" in {scope.companies[0].name}" if len(scope.identity.companies) > 1 else ""

@@ -21,6 +21,7 @@ _PARTS = {  # the lines that belong to a record, under each version's name
     "stock.picking": ("move_ids", "move_lines"),
 }
 _TOTALS = "amount_untaxed amount_tax amount_total"
+_PREVIEW_ONLY = ("move_type", "amount_residual")  # in an outcome, the name and the total tell as much
 _SUMMARIES = {
     "account.move": f"move_type partner_id ref invoice_date state {_TOTALS} amount_residual",
     "account.payment": "partner_id date journal_id amount state",
@@ -62,7 +63,9 @@ async def fetch(scope: Scope, model: Model, ids: Sequence[int], names: Iterable[
 
 async def load(scope: Scope, model: Model, ids: Sequence[int], also: Iterable[str] = ()) -> list[Target]:
     parts = lines_field(model)
-    found = await fetch(scope, model, ids, [*_own(model), *also, *([parts.name] if parts else [])])
+    # A product's company is kept on its template, so it is not among the stored fields.
+    links = [own.name for own in (parts, model.company_field) if own]
+    found = await fetch(scope, model, ids, [*_own(model), *also, *links])
     if missing := [id_ for id_ in ids if id_ not in found]:
         raise not_found(model.name, missing[0])
     named = await names(scope, model.name, ids)
@@ -97,6 +100,7 @@ async def summaries(
     """Each record's name and main values, as far as they are exposed."""
     wanted = _SUMMARIES.get(model.name, "").split() or await default_fields(scope, model)
     wanted = [name for name in wanted if name in only] or wanted
+    wanted = [name for name in wanted if for_person or name not in _PREVIEW_ONLY]
     fields = await scope.usable(model, (name for name in wanted if name not in ("name", "display_name")))
     branch = Branch(scope, model)
     for position, shown in enumerate(fields):

@@ -198,5 +198,5 @@ class Runner:
 
 async def _confirm(change: Change) -> bool:
     if found := await change.confirm():
-        change.step.lines_after = await changed_lines(change)
+        change.step.lines_after |= await changed_lines(change)
     return found

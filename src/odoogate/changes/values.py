@@ -217,8 +217,15 @@ def _scalar(scope: Scope, found: Field, value: Any) -> Any:
         return int(exact) if found.type == "integer" else float(exact)
     if found.type not in TEXT or isinstance(value, bool):
         raise invalid(f"{found.name}, of type {found.type}, cannot take {quoted(value)}.")
-    # What a person cannot see in a preview, they cannot consent to.
-    text = visible(str(value))
+    return _text(scope, found, value)
+
+
+def _text(scope: Scope, found: Field, value: Any) -> str:
+    # Some clients send every number with a decimal point.
+    typed = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    text = visible(typed)  # what a person cannot see in a preview, they cannot consent to
+    if text.split() != typed.split():
+        scope.note(f"{found.name}: invisible characters were left out")
     if len(text) > (found.size or limits.ARGUMENT_CHARS):
         raise invalid(f"{found.name} holds {found.size or limits.ARGUMENT_CHARS} characters at most.")
     return as_html(text) if found.type == "html" else text

@@ -1,13 +1,13 @@
 """Runs an action from the catalogue: its method, the wizards that come back, and the state to expect."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any, ClassVar
 
 from odoogate.changes import books
 from odoogate.changes.change import Change, harmless, not_done
 from odoogate.changes.kinds.catalogue import KnownAction, Wizard, known_action
-from odoogate.changes.kinds.wizards import at_path, follow_setting, unanswered
-from odoogate.changes.kinds.wizards import wizard_in as wizard_in
+from odoogate.changes.kinds.wizards import at_path, follow_setting, unanswered, wizard_in
 from odoogate.changes.records import Target, fetch, names
 from odoogate.changes.request import Operation
 from odoogate.changes.values import SET, substituted
@@ -84,9 +84,11 @@ class Action(Change):
 
     async def describe(self) -> list[str]:
         title = self.action.title
+        totals = [await books.open_total(self, target) for target in self.targets if self.action.commits]
         return [
             title.format(self.noun) if "{}" in title else f"{title} {self.noun}",
             *await self.shown_targets(),
+            *chain.from_iterable(totals),
             *await self._shown_options(),
             *await self.details(),
             self.consequences(),

@@ -76,7 +76,7 @@ class Attach(Change):
         main = {stored: "; main document", None: ""}.get(record.get(_MAIN), "; not the main document")
         step.records, step.made = self.ids, [(ATTACHMENTS, stored)]
         step.outcome = [
-            f"attached {step.options['filename']} #{stored} to {self.model.name} {self.targets[0].name} "
+            f"attached {step.options['filename']} #{stored} to {self.label(self.targets[0])} "
             f"({step.options['size']} bytes, checksum verified{main})"
         ]
         return True

@@ -82,7 +82,7 @@ class Note(_OnChatter):
         if not await self._find("model", "body", self.step.options["body"]):
             return False
         what = "sent a message" if "customer" in self.step.facts else "posted an internal note"
-        self.step.outcome = [f"{what} on {self.model.name} {self.targets[0].name}"]
+        self.step.outcome = [f"{what} on {self.label(self.targets[0])}"]
         return True
 
 
@@ -108,7 +108,7 @@ class ScheduleActivity(_OnChatter):
         step = self.step
         if not await self._find("res_model", "summary", step.options["summary"]):
             return False
-        where = f"{self.model.name} {self.targets[0].name}"
+        where = self.label(self.targets[0])
         step.outcome = [
             f"scheduled activity #{step.made[0][1]} on {where}, due {step.options['date_deadline']}"
         ]

@@ -31,7 +31,8 @@ class Create(Edit):
             operation = replace(operation, values=rest)
         await self.read_values(operation, None)
         await self._require_required(operation)
-        if "invoice_line_ids" in operation.values and operation.values.get("move_type", "entry") == "entry":
+        kind = self.step.values.get("move_type", operation.values.get("move_type", "entry"))
+        if "invoice_line_ids" in operation.values and kind == "entry":
             raise invalid(
                 "invoice_line_ids needs move_type: in_invoice for a bill, out_invoice for an invoice."
             )
@@ -52,11 +53,11 @@ class Create(Edit):
         if self.step.expected_total is not None:
             lines.append(f"Expected total: {self.money(draft, self.step.expected_total)}")
         what = f"draft {self.noun}" if self._starts_as_draft else self.noun
-        return [
-            f"Create {what}",
-            *lines,
-            " ".join(["It can be undone until it is changed.", *self.mail_notice()]),
-        ]
+        deletable = await self.writer.may(self.model.name, "unlink", [])
+        undo = (
+            "It can be undone until it is changed." if deletable else "This Odoo user cannot delete it again."
+        )
+        return [f"Create {what}", *lines, " ".join([undo, *self.mail_notice()])]
 
     def foresee(self) -> tuple[str, list[Target]]:
         return self.model.name, [self._draft()]
@@ -82,9 +83,8 @@ class Create(Edit):
 
     async def send(self) -> None:
         state = {"state": "draft"} if self._starts_as_draft and not self.model.fields["state"].derived else {}
-        self.step.records = [
-            await self.writer.create(self.model.name, {**self.step.facts.get("filled", self.values), **state})
-        ]
+        values = {**self.step.facts.get("filled", self.values), **state}
+        self.step.records = [await self.writer.create(self.model.name, values)]
 
     async def confirm(self) -> bool:
         step = self.step

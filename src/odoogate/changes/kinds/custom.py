@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from odoogate.changes.change import Change, not_done
-from odoogate.changes.kinds.action import wizard_in
+from odoogate.changes.kinds.wizards import wizard_in
 from odoogate.changes.records import fetch
 from odoogate.changes.request import Operation
 from odoogate.changes.wording import Wording

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from odoogate.changes import books, contacts
+from odoogate.changes import books, contacts, stages
 from odoogate.changes.change import Change
 from odoogate.changes.kinds.catalogue import state_advice
 from odoogate.changes.records import Target
@@ -26,8 +26,13 @@ class Edit(Change):
         narrow = books.tax_use(self.model.name, {**(record or {}), **kind})
         reading = self.reading(state_advice=reading.state_advice, narrow=narrow)
         self.step.values = await reading.values(self.model, operation.values, record)
+        if await stages.reaches_customer(self):
+            self.step.facts["stage_message"] = True
+            self.warnings.append("Its stage SENDS A MESSAGE to the customer.")
 
     def insists_on_person(self) -> str | None:
+        if self.step.facts.get("stage_message"):
+            return "a message reaches a customer"
         return "it also changes a contact" if self.step.facts.get("changes_contact") else None
 
     async def guard_contacts(self, record: dict[str, Any]) -> None:
@@ -44,9 +49,7 @@ class Edit(Change):
 
     def mail_notice(self) -> list[str]:
         assigns = any(self.model.fields[name].relation == "res.users" for name in self.step.values)
-        return [_MAILS] * assigns + ["A stage can have an e-mail that goes to the customer."] * (
-            "stage_id" in self.step.values
-        )
+        return [_MAILS] * assigns
 
     async def note_total(self, target: Target) -> None:
         expected, desk = self.step.expected_total, self.job.desk

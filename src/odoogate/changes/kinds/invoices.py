@@ -29,16 +29,23 @@ class Post(Action):
     async def guard(self) -> None:
         await super().guard()
         for target in self.targets:
-            record = target.record
-            if record.get("move_type", "entry") != "entry":
-                needed = ["partner_id", *["invoice_date"] * record["move_type"].startswith("in_")]
-                if missing := [
-                    name for name in needed if not record.get(name) and "receipt" not in record["move_type"]
-                ]:
-                    raise invalid(
-                        f"{target.name} cannot be posted without {' and '.join(missing)}. Set it first."
-                    )
-            await books.refuse_duplicate(self, target.ref, record)
+            if target.record.get("move_type", "entry") != "entry":
+                self._require_postable(target)
+            await books.refuse_duplicate(self, target.ref, target.record)
+
+    def _require_postable(self, target: Target) -> None:
+        """What Odoo is sure to refuse is refused before a batch has made its draft."""
+        kind, total = target.record["move_type"], self.total(target)
+        needed = [] if "receipt" in kind else ["partner_id", *["invoice_date"] * kind.startswith("in_")]
+        missing = [name for name in needed if not target.record.get(name)]
+        missing += ["invoice_line_ids"] * bool(total and not total.amount and not target.lines)
+        if missing:
+            raise invalid(f"{target.name} cannot be posted without {' and '.join(missing)}. Set it first.")
+        if total and total.amount < 0:
+            raise invalid(
+                f"{target.name} cannot be posted with a total below 0. "
+                "A credit note has move_type in_refund or out_refund, and positive amounts."
+            )
 
     def locks(self) -> list[str]:
         return [
@@ -131,11 +138,18 @@ class Payment(Action):
         step.outcome = [
             f"paid {self.money(self.one_record(), paid)} with {_PAYMENTS} "
             f"{await self.named(_PAYMENTS, step.records)}",
-            *(f"{self.model.name} {shown}" for shown in await self.told(self.ids, only=("amount_residual",))),
+            *await self._still_open(),
             *[f"Odoo stored the amount as {paid}, not {step.facts['paid']}"]
             * (paid != decimal(step.facts["paid"])),
         ][not step.records :]
         return bool(step.records)
+
+    async def _still_open(self) -> list[str]:
+        target = self.one_record()
+        now = (await fetch(self.scope, self.model, self.ids, ["amount_residual"])).get(target.id)
+        if not now or not await self.scope.exposure.field(self.model, "amount_residual"):
+            return [f"on {self.label(target)}"]
+        return [f"{self.money(target, now['amount_residual'])} is open on {self.label(target)}"]
 
     def _amount(self, target: Target) -> Decimal | None:
         amount = self.step.options.get("amount", target.record.get("amount_residual"))

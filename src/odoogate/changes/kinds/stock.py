@@ -194,7 +194,7 @@ class Count(Action):
             return False
         step.records = self.ids
         if self._is_first:
-            step.made = [(_QUANTS, id_) for id_ in ids]
+            step.lines_after = {_QUANTS: now}
         else:
             step.after = now
         step.outcome = [f"counted {_QUANTS} {shown}" for shown in await self.told(ids, quants)]
