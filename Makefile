@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench trials quick lint lock
+.PHONY: demo test bench trials load conformance quick lint lock
 
 demo: .venv/.installed  ## Ask a sandbox Odoo a few questions through the MCP server
 	$(BIN)/odoogate demo
@@ -11,6 +11,12 @@ test: lint  ## Everything, against real Odoo 19 and 14
 
 trials: .venv/.installed  ## 200 seeded trials of lost replies, time-outs, kill -9 and races
 	$(BIN)/pytest -n 2 -m slow tests/once/test_once_trials.py
+
+load: .venv/.installed  ## 50 people make 10,000 calls to two replicas, and one is killed
+	$(BIN)/pytest -s -m slow tests/team/test_team_load.py
+
+conformance: .venv/.installed  ## The official MCP suite, in both eras; needs Node 24 on PATH
+	$(BIN)/pytest -s -m slow tests/team/test_team_conformance.py
 
 bench: .venv/.installed  ## Tokens, time and memory beside two peers; options go in ARGS
 	@$(BIN)/python -m bench $(ARGS)

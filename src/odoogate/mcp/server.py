@@ -59,7 +59,7 @@ def build_server(gate_for: GateFor, settings: Settings, *, dialogs: bool) -> Ser
     async def read_resource(
         context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        with _as_protocol_error():
+        with _as_protocol_error({"uri": params.uri}):
             async with gate_for(context) as gate:
                 text = str(await gate.read_resource(params.uri))
         return types.ReadResourceResult(
@@ -164,10 +164,10 @@ async def _get_prompt(
 
 
 @contextmanager
-def _as_protocol_error() -> Iterator[None]:
+def _as_protocol_error(data: object = None) -> Iterator[None]:
     """Resources and prompts have no isError."""
     try:
         yield
     except GateError as error:
         ours = error.code in (Code.ODOO_UNAVAILABLE, Code.STORE_UNAVAILABLE, Code.INVALID_CONFIG)
-        raise MCPError(types.INTERNAL_ERROR if ours else types.INVALID_PARAMS, str(error)) from None
+        raise MCPError(types.INTERNAL_ERROR if ours else types.INVALID_PARAMS, str(error), data) from None
