@@ -21,7 +21,7 @@ async def refuse_half_changes(change: Change) -> None:
     values, model = change.step.values, change.model.name
     if model == "account.move" and (fixed := [name for name in _FIXED if _differs(change, name)]):
         raise invalid(
-            f"this Odoo would not carry a new {fixed[0]} over to the lines. Make a new draft, or change it in Odoo."
+            f"this Odoo would not give the lines a new {fixed[0]}. Make a new draft, or change it in Odoo."
         )
     if model == "sale.order" and _differs(change, "partner_id") and not values.keys() >= set(_ADDRESSES):
         raise invalid(
