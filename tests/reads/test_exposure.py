@@ -198,3 +198,14 @@ async def test_policy_check_finds_each_kind_of_gap(connect):
 
 async def test_standard_has_no_gap_for_an_administrator(admin):
     assert (await admin.check_policy()).rows == []
+
+
+async def test_a_models_row_limit_bounds_searches_groups_and_reports_and_says_so(as_user):
+    gate = await as_user("admin", 'extends = "standard"\n[models."sale.order"]\nlimit = 2')
+    asked = await gate.search("sale.order", limit=50)
+    assert (len(asked.rows), asked.next_offset) == (2, 2)
+    assert "limit 50 was read as 2" in asked.notes
+    assert len((await gate.search("sale.order")).rows) == 2
+    assert len((await gate.aggregate("sale.order", group_by=["name"])).rows) == 2
+    assert len((await gate.report("quotations")).rows) == 2
+    assert len((await gate.search("res.partner")).rows) == 20

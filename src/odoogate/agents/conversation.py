@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from odoogate.errors import Code, GateError, invalid
+from odoogate.reports import REPORTS
 
 QUESTION_CHARS = 20_000
 
@@ -35,6 +36,9 @@ class Item(BaseModel):
     @property
     def model(self) -> str:
         """The model whose ids the table's first column holds, if it does."""
+        report = REPORTS.get(str(self.arguments.get("name"))) if self.tool == "odoo_report" else None
+        if report and self.table and self.table["columns"][0] == "id":
+            return report.needs[0].model
         return str(self.arguments.get("model", "")).strip() if self.tool == "odoo_search_read" else ""
 
 

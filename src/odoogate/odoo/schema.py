@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from odoogate.odoo.domains import Domain, explicit
 
@@ -75,6 +75,14 @@ class Model:
         found = self.first("company_id", "x_company_id")
         # A user's company_id is a preference, not the record's owner.
         return found if found and found.relation == "res.company" and self.name != "res.users" else None
+
+
+class Schemas(Protocol):
+    """What a policy is judged against: a user's session, or inside Odoo its registry."""
+
+    async def model(self, name: str) -> Model: ...
+
+    async def has_field(self, model: str, field: str) -> bool: ...
 
 
 def parse_model(name: str, described: Mapping[str, Mapping[str, Any]]) -> Model:

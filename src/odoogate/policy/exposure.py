@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from odoogate.odoo.schema import TEXT, Field, Model
-from odoogate.odoo.session import Session
+from odoogate.odoo.schema import TEXT, Field, Model, Schemas
 from odoogate.policy.rules import EVERY_FIELD, Policy, Rule
 from odoogate.policy.secrets import is_secret_model, why_secret
 from odoogate.tasks import together
@@ -39,6 +38,10 @@ class Decision:
     def __bool__(self) -> bool:
         return self.allowed
 
+    @property
+    def verdict(self) -> str:
+        return "yes" if self.allowed else "never" if self.secret else "no"
+
 
 _Trail = frozenset[tuple[str, str]]
 
@@ -46,7 +49,7 @@ _Trail = frozenset[tuple[str, str]]
 class Exposure:
     """A policy, applied to the fields that one user has."""
 
-    def __init__(self, policy: Policy, session: Session) -> None:
+    def __init__(self, policy: Policy, session: Schemas) -> None:
         self.policy = policy
         self._session = session
         self._ceiling = Exposure(policy.ceiling, session) if policy.ceiling else None

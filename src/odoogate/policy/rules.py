@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+from odoogate import limits
 from odoogate.errors import Code, GateError, did_you_mean, near
 from odoogate.files import parse_toml, read_toml
 
@@ -30,6 +31,7 @@ class Rule(BaseModel):
     access: Access = "none"
     fields: list[Annotated[str, StringConstraints(pattern=r"^(\w+|\*)$")]] = [EVERY_FIELD]
     hide: list[FieldName] = []
+    limit: Annotated[int, Field(ge=1, le=limits.ROWS)] | None = None  # records or groups in one result
     create: Grant = "no"
     write: Grant = "no"
     delete: Grant = "no"

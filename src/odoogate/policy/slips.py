@@ -1,12 +1,12 @@
 """Names in a policy file that Odoo does not have. A misspelt name would leave the real one exposed."""
 
 from odoogate.errors import Code, GateError, did_you_mean, near
-from odoogate.odoo.session import Session
+from odoogate.odoo.schema import Schemas
 from odoogate.policy.rules import Policy
 from odoogate.tasks import together
 
 
-async def find_slips(policy: Policy, session: Session) -> list[str]:
+async def find_slips(policy: Policy, session: Schemas) -> list[str]:
     """Only the slips that widen exposure. The others expose less, and `policy check` lists them."""
     found = await together(
         _in_rule(policy, session, name)
@@ -16,7 +16,7 @@ async def find_slips(policy: Policy, session: Session) -> list[str]:
     return [slip for slips in found for slip in slips]
 
 
-async def _in_rule(policy: Policy, session: Session, name: str) -> list[str]:
+async def _in_rule(policy: Policy, session: Schemas, name: str) -> list[str]:
     meant = near(name, policy.rules.keys() - policy.typed.keys(), 0.8)
     hidden = policy.typed[name].hide
     if not (meant or hidden):

@@ -43,7 +43,7 @@ async def aggregate(
     order: str = "",
     limit: int | None = None,
 ) -> Table:
-    most = bounded(scope, limit, limits.GROUPS, limits.GROUPS)
+    most = bounded(scope, model, limit, limits.GROUPS, limits.GROUPS)
     matching, grouping = await check_grouping(scope, model, domain, group_by, measures)
     asked = await scope.attempt(_rankings(grouping, order))
     await scope.settle(matching.model)

@@ -160,7 +160,7 @@ async def search(
     limit: int | None = None,
     offset: int = 0,
 ) -> Table:
-    rows = bounded(scope, limit, scope.default_limit, limits.ROWS)
+    rows = bounded(scope, model, limit, scope.default_limit, limits.ROWS)
     if offset < 0:
         scope.call.faults.append(invalid("offset cannot be negative."))
     if offset + rows > limits.WINDOW:
@@ -171,7 +171,9 @@ async def search(
     return await (await check_search(scope, model, domain, fields, order)).page(rows, offset)
 
 
-def bounded(scope: Scope, limit: int | None, default: int, most: int) -> int:
+def bounded(scope: Scope, model: str, limit: int | None, default: int, most: int) -> int:
+    most = scope.exposure.rule(model).limit or most
+    default = min(default, most)
     if limit is not None and not 0 < limit <= most:
         scope.note(f"limit {limit} was read as {most if limit > 0 else default}")
     return min(limit, most) if limit and limit > 0 else default

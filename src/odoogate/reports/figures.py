@@ -79,7 +79,7 @@ async def ranked(
         sections[line.section].append(line)
     # Take from each company in turn: their amounts cannot be ranked against each other.
     in_turn = [line for rank in zip_longest(*sections.values()) for line in rank if line]
-    chosen = in_turn[: bounded(scope, limit, _USUAL_ROWS, limits.GROUPS)]
+    chosen = in_turn[: bounded(scope, scope.call.model or "", limit, _USUAL_ROWS, limits.GROUPS)]
     names = await refs(scope, relation, (line.key for line in chosen if isinstance(line.key, Link)))
     companies = await refs(scope, "res.company", (line.company for line in lines if line.company))
     several = len(sections) > 1

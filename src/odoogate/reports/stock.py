@@ -29,7 +29,7 @@ async def _stock(scope: Scope, request: Request) -> Table:
         if any(tally.values)
     ]
     held.sort(key=lambda pair: (-decimal(pair[1].values[0]), sortable(pair[1].keys[0]), sortable(pair[0])))
-    shown = held[: bounded(scope, request.limit, limits.ROWS, limits.GROUPS)]
+    shown = held[: bounded(scope, "stock.quant", request.limit, limits.ROWS, limits.GROUPS)]
     products = await refs(scope, "product.product", (tally.keys[0] for _, tally in shown))
     units = await _units(scope, [ref.id for ref in products.values()])
     columns = ("product", *["warehouse"] * by_warehouse, "on_hand", "reserved", "free", "unit")

@@ -61,7 +61,7 @@ async def _along(scope: Scope, model: Model, path: str) -> list[Row]:
 
 
 def _verdict(what: str, decision: Decision) -> Row:
-    return (what, "yes" if decision else "never" if decision.secret else "no", decision.reason)
+    return (what, decision.verdict, decision.reason)
 
 
 def _obstacle(error: GateError) -> str:

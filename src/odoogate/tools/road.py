@@ -47,8 +47,14 @@ class Caller:
 
 class Road:
     def __init__(
-        self, session: Session, policy: Callable[[], Policy], audit: AuditLog, desk: Desk, caller: Caller
+        self,
+        session: Session,
+        policy: Callable[[], Policy],
+        audit: AuditLog,
+        desk: Desk | None,
+        caller: Caller,
     ) -> None:
+        """A face that never changes anything has no desk."""
         self.policy = policy
         self._session = session
         self._audit = audit
@@ -127,6 +133,7 @@ class Road:
                 with suppress(Exception):  # whoever listened may be gone; the plan goes on
                     await progress(sum(each.status == "done" for each in plan.steps), len(plan.steps))
 
+        assert self._desk, "only a face with a desk allows changes"
         return Clerk(scope, self._desk, record, self._running, self._caller.workspace, self._caller.approvals)
 
     async def _scope(self, call: Call, company: str | None, *, despite_slips: bool = False) -> Scope:

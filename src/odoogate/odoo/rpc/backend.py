@@ -9,7 +9,7 @@ from typing import Any
 
 from odoogate.errors import Code, GateError
 from odoogate.odoo.backend import RefusedError, Server
-from odoogate.odoo.rpc.faults import NOT_A_KEY
+from odoogate.odoo.faults import NOT_A_KEY
 from odoogate.odoo.rpc.http import IN_FLIGHT, Http, LayerError, SilenceError
 from odoogate.odoo.rpc.wires import Json2, JsonRpc, rpc
 from odoogate.settings import Settings

@@ -15,7 +15,7 @@ from pydantic_core import from_json, to_json
 from odoogate import __version__, limits
 from odoogate.errors import Code, GateError
 from odoogate.odoo.backend import RefusedError
-from odoogate.odoo.rpc.faults import BAD_DATABASE, MAYBE_DONE
+from odoogate.odoo.faults import BAD_DATABASE, MAYBE_DONE
 
 # Fewer than the ten failed logins that make Odoo 14 lock an address out: when a key is revoked,
 # every request that is already on its way counts as one.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.rpc.faults import BAD_LOGIN, READS, classify
+from odoogate.odoo.faults import BAD_LOGIN, READS, classify
 from odoogate.odoo.rpc.http import Http
 
 # JSON-RPC takes these by position: it insists on some, and versions and addons rename the others.

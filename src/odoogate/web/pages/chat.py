@@ -7,13 +7,13 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.datastructures import UploadFile
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from odoogate.agents.conversation import Conversation, Item, check_question
+from odoogate.agents.prose import as_html
 from odoogate.agents.roles import DEFAULT, Roles
 from odoogate.errors import Code, GateError
 from odoogate.team.approvals import Approvals
@@ -23,10 +23,6 @@ from odoogate.web.pages.approvals import record_link
 from odoogate.web.pages.page import Visit, fragment, page, redirect
 
 _SCRIPTED = f"{CONTENT_POLICY}; form-action 'self'; script-src 'self'; connect-src 'self'"
-# No HTML, image or link: each could carry data to another site.
-_MARKDOWN = MarkdownIt("zero").enable(
-    ["emphasis", "list", "table", "backticks", "fence", "newline", "escape", "heading"]
-)
 _MOST_BARS = 24
 _MOST_FILES = 10
 
@@ -112,7 +108,7 @@ async def _rendered(visit: Visit, conversation: Conversation, item: Item) -> Mar
         item=item,
         plan=plan,
         address=f"/chat/{conversation.id}",
-        prose=Markup(_MARKDOWN.render(item.text)) if item.kind == "answer" else "",
+        prose=Markup(as_html(item.text)) if item.kind == "answer" else "",
         bars=_bars(item),
         link=partial(record_link, odoo),
     )
