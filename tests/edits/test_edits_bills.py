@@ -80,6 +80,13 @@ async def test_a_gross_price_entered_as_net_cannot_be_posted_until_corrected(odo
     assert stored(odoo, MOVE, id_, "amount_total") == pytest.approx(90)
 
 
+@pytest.mark.on("19-json2")
+async def test_a_total_that_was_summed_in_floating_point_is_no_mismatch(books, partner):
+    values = bill(partner, "R2", {"name": "Stamps", "price_unit": 0.3, "tax_ids": []})
+    plan = await books.create_draft(MOVE, values, expected_total=0.1 + 0.2)
+    assert (plan.state, "MISMATCH" in str(plan)) == ("done", False)
+
+
 async def test_invoice_lines_need_a_type(books, partner):
     values = {name: value for name, value in bill(partner, "E1").items() if name != "move_type"}
     assert "in_invoice" in await refusal(books.create_draft(MOVE, values), Code.INVALID_INPUT)

@@ -62,6 +62,7 @@ actions = { action_post = "approve" }
 CEILING = 'extends = "sales"\n[models."sale.order"]\napprove_above = 100\n'
 
 
+@pytest.mark.on("19-json2")
 async def test_without_allow_write_no_write_tool_can_be_called(odoo, connect):
     gate, name = await connect(policy=WIDE), unique()
     for tool in WRITE_TOOLS:
@@ -175,6 +176,7 @@ async def test_a_short_policy_is_enough_to_enter_and_post_a_bill(odoo, world, wr
     assert [stored(odoo, MOVE, id_, name) for name in ("state", "amount_total")] == ["posted", 23]
 
 
+@pytest.mark.on("19-json2")
 async def test_above_the_ceiling_or_in_another_currency_a_person_decides(world, writer):
     gate = await writer(CEILING, "seller")
 
@@ -190,6 +192,7 @@ async def test_above_the_ceiling_or_in_another_currency_a_person_decides(world, 
     assert [plan.state for plan in waiting] == ["pending"] * 4
 
 
+@pytest.mark.on("19-json2")
 async def test_drafts_is_at_once_on_a_draft_only(world, gate, writer, partner):
     id_ = made(await gate.create_draft(ORDER, order(world, {"product_id": world.plain})))
     write = {"model": ORDER, "method": "write", "ids": [id_], "values": {"note": "x"}}

@@ -28,6 +28,7 @@ async def test_state_totals_defaults_and_unknown_fields_are_refused_though_liste
     assert stored(odoo, ORDER, id_, "state") == "draft"
 
 
+@pytest.mark.on("19-json2")
 async def test_no_ids_or_absent_ids_are_no_success(odoo, gate, partner):
     for method, values in (("write", {"street": "x"}), ("unlink", None)):
         for ids in ([], None, [0], [-1], [True], [1.5], ["$1"]):
@@ -62,6 +63,7 @@ async def test_a_product_code_stands_for_its_product(odoo, world, gate):
     assert f"#{product}" in str(plan)
 
 
+@pytest.mark.on("19-json2")
 async def test_values_are_never_coerced(odoo, world, gate, partner):
     for values in (
         *({"color": value} for value in (2.9, "1,000", 2**31, float("nan"), True)),
@@ -69,7 +71,7 @@ async def test_values_are_never_coerced(odoo, world, gate, partner):
         {"is_company": "perhaps"},
     ):
         await refusal(gate.execute(PARTNER, "write", [partner], values=values), Code.INVALID_INPUT)
-    for day in ("2026-07-28 10:30", "03/04/2026", "2026-07", "2026-02-30"):
+    for day in ("2026-07-28 10:30", "03/04/2026", "2026-07", "2026-02-30", "0026-07-28", "9999-12-31"):
         await refusal(gate.create_draft(ORDER, order(world, validity_date=day)), Code.INVALID_INPUT)
     await refusal(gate.create_draft("crm.lead", {"name": " \u200b"}), Code.INVALID_INPUT)
     made(await gate.execute(PARTNER, "write", [partner], values={"is_company": "false", "color": "3"}))
@@ -109,6 +111,7 @@ async def test_lines_are_added_changed_and_removed(odoo, world, gate):
     assert third not in [row["id"] for row in rows]
 
 
+@pytest.mark.on("19-json2")
 async def test_no_command_reaches_past_the_records_own_lines(odoo, world, gate):
     line = {"product_id": world.plain}
     (id_,), (other,) = (await gate.batch([creating(ORDER, order(world, line)) for _ in range(2)])).records

@@ -56,8 +56,12 @@ async def test_a_short_delivery_is_not_done_until_the_backorder_is_decided(gate,
     said = await refusal(gate.execute(PICKING, VALIDATE, [picking]), "INVALID_INPUT")
     assert "not done" in said
     assert '{"backorder":true} or {"backorder":false}' in said
-    for wrong in ({"quantities": {str(product): 6}}, {"quantities": {str(product): -1}}, {"skip_sms": False}):
-        await refusal(gate.execute(PICKING, VALIDATE, [picking], kwargs=wrong), "INVALID_INPUT")
+    for wrong in ({str(product): 6}, {str(product): -1}, {str(product): 1, f"#{product}": 1}):
+        kwargs = {"quantities": wrong, "backorder": True}
+        assert "quantit" in await refusal(
+            gate.execute(PICKING, VALIDATE, [picking], kwargs=kwargs), "INVALID_INPUT"
+        )
+    await refusal(gate.execute(PICKING, VALIDATE, [picking], kwargs={"skip_sms": False}), "INVALID_INPUT")
     assert on_hand(odoo, product) == 2
     await act(gate, PICKING, VALIDATE, picking, backorder=True)
     assert (on_hand(odoo, product), left_open(odoo, picking)) == (0, {product: 3})

@@ -24,6 +24,7 @@ async def test_without_allow_write_no_write_tool_is_listed_or_callable(office, b
     assert books.count("action_post") == 0
 
 
+@on_19
 async def test_approval_twice_and_at_another_worker_runs_once(office, books):
     plan = await office.gate.execute(
         MOVE, "action_register_payment", [books.posted()], kwargs={"amount": 1.0}
@@ -78,6 +79,7 @@ async def test_a_grant_withdrawn_since_the_preview_is_not_used(office, books):
     assert (ended.state, books.count("action_post")) == ("stale", 0)
 
 
+@on_19
 async def test_another_users_plan_is_not_found(odoo, office, books):
     invoice = books.draft()
     plan = await office.gate.execute(MOVE, "action_post", [invoice])

@@ -97,6 +97,7 @@ async def test_a_lost_request_holds_a_reference_for_a_while_only(office, books, 
     assert (await office.gate.create_draft(MOVE, books.values("in_invoice", 200, ref="W1"))).state == "done"
 
 
+@on_19
 async def test_a_write_to_a_draft_needs_a_person_if_it_is_posted_meanwhile(office, books):
     gate, invoice = office.gate, books.draft()
     post = await gate.execute(MOVE, "action_post", [invoice])
@@ -144,6 +145,7 @@ async def test_a_runner_that_slept_through_its_lease_can_send_nothing(office, bo
         assert all([table.save(other), table.save(sleeper)])  # so that they hold no locks for other tests
 
 
+@on_19
 async def test_a_cancelled_call_still_finishes_its_batch(office, books):
     steps = [books.operation("create"), books.operation("message_post", "$1")]
     office.proxy.fault(hold := Hold(), committing("create"))

@@ -38,6 +38,7 @@ async def test_the_order_of_ids_makes_no_other_request(office, books):
     assert (await office.gate.execute(MOVE, "action_post", ids[::-1])).id == first.id
 
 
+@on_19
 async def test_twin_calls_at_once_make_one_record(office, books):
     plans = await asyncio.gather(*(office.gate.create_draft(MOVE, books.values()) for _ in range(4)))
     assert {(plan.id, plan.state) for plan in plans} == {(plans[0].id, "done")}
@@ -45,6 +46,7 @@ async def test_twin_calls_at_once_make_one_record(office, books):
 
 
 @pytest.mark.parametrize("where", ["field", "line"])
+@on_19
 async def test_writing_a_then_b_then_a_makes_three_plans(office, books, where):
     invoice, plans = books.draft(), []
     (line,) = books.read(invoice, "invoice_line_ids")
@@ -103,6 +105,7 @@ async def test_a_failed_batch_names_what_is_committed_and_its_retry_repeats_noth
     assert [books.count(step["method"]) for step in steps] == [1, 0, 0]
 
 
+@on_19
 async def test_a_lost_request_is_unknown_and_only_a_person_sends_it_again(office, books, quick):
     gate = office.gate
     office.proxy.fault(Exchange.drop, committing("create"))
@@ -136,6 +139,7 @@ async def test_a_file_with_other_content_is_another_request(office, books):
     assert books.count("attach") == 2
 
 
+@on_19
 async def test_a_retried_payment_is_the_same_plan_and_one_too_large_is_refused(office, books):
     gate, invoice = office.gate, books.posted()
     plan = await gate.execute(MOVE, PAY, [invoice], kwargs={"amount": 40})

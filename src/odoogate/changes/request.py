@@ -66,6 +66,8 @@ def read_operation(given: dict[str, Any]) -> Operation:
 
 
 def amount(name: str, value: Any) -> Decimal:
+    if isinstance(value, float):
+        value = f"{value:.15g}"  # a caller's own sum, 0.1 + 0.2, is meant as 0.3
     if isinstance(value, bool) or not re.fullmatch(r"-?\d{1,15}(\.\d{1,18})?", str(value).strip()):
         raise invalid(f"{name} is a number, like 1234.5, with no separator or currency: {quoted(value)}.")
     return Decimal(str(value).strip())

@@ -23,6 +23,7 @@ from odoogate.tasks import together
 from odoogate.text import visible
 
 ADD, CHANGE, REMOVE, UNLINK, LINK, SET = 0, 1, 2, 3, 4, 6  # Odoo's commands for to-many fields
+_YEARS = range(1001, 9998)  # the calendar moves a day beyond these to its own first or last one
 
 
 @dataclass(frozen=True)
@@ -233,6 +234,8 @@ def _text(scope: Scope, found: Field, value: Any) -> str:
 
 def _moment(scope: Scope, found: Field, value: Any) -> str:
     start, end = scope.calendar.span(value)
+    if start.year not in _YEARS:
+        raise invalid(f"{found.name} cannot be in the year of {quoted(value)}. Write it like 2026-07-28.")
     if (end - start).days > 1:
         raise invalid(f"{found.name} is one day, not the period {quoted(value)}. Write it like 2026-07-28.")
     if found.type == "datetime":

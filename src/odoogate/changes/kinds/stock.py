@@ -53,10 +53,13 @@ class Transfer(Action):
             )
         moves = await self.scope.model(_MOVES)
         product, reading = Step(moves, moves.fields["product_id"]), self.reading()
-        return {
+        read = {
             str(await reading.value(product, key)): float(amount(key, quantity))
             for key, quantity in value.items()
         }
+        if len(read) < len(value):
+            raise invalid("quantities names one product twice. Give each product once, with its sum.")
+        return read
 
     async def details(self) -> list[str]:
         moves, model = await self._moves(), await self.scope.model(_MOVES)
