@@ -32,7 +32,10 @@ async def test_a_stage_that_mails_the_customer_waits_for_a_person(odoo, writer, 
 
     made(await task())
     id_ = made(await task(partner_id=partner, stage_id=quiet))
+    other = make(odoo, "project.project", name=unique())
+    elsewhere = made(await task(partner_id=partner, project_id=other))
     waiting = [
+        await gate.execute(TASK, "write", [elsewhere], values={"project_id": project}),
         await task(partner_id=partner),
         await gate.execute(TASK, "write", [id_], values={"stage_id": mailing}),
     ]

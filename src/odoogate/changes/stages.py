@@ -14,8 +14,7 @@ async def reaches_customer(change: Change) -> bool:
     """For a step that creates records, or writes to them."""
     if _STAGE not in change.model.fields or not change.model.fields[_STAGE].relation:
         return False
-    stage = change.step.values.get(_STAGE) if change.targets else await _first_stage(change)
-    if not await _has_any(change, _STAGE, stage, _MESSAGES):
+    if not await _has_any(change, _STAGE, await _entered(change), _MESSAGES):
         return False
     if change.model.name != "project.task":
         return True
@@ -28,17 +27,18 @@ async def reaches_customer(change: Change) -> bool:
     return False
 
 
-async def _first_stage(change: Change) -> Any:
+async def _entered(change: Change) -> Any:
+    """A record that is new, or new to a project, starts in the first stage."""
     values = change.step.values
-    if _STAGE in values:
-        return values[_STAGE]
+    if _STAGE in values or (change.targets and "project_id" not in values):
+        return values.get(_STAGE)
     given = {f"default_{name}": value for name, value in values.items() if type(value) is int}
     return (await change.writer.using(**given).defaults(change.model.name, [_STAGE])).get(_STAGE)
 
 
 async def _has_any(change: Change, link: str, id_: Any, names: tuple[str, ...]) -> bool:
-    session, model = change.scope.session, change.model.fields[link].relation
-    if type(id_) is not int or await session.obstacle(model):
+    session, own = change.scope.session, change.model.first(link)
+    if not own or type(id_) is not int or await session.obstacle(own.relation):
         return False
-    found = (await fetch(change.scope, await session.model(model), [id_], names)).get(id_, {})
+    found = (await fetch(change.scope, await session.model(own.relation), [id_], names)).get(id_, {})
     return any(found.get(name) for name in names)

@@ -40,6 +40,7 @@ class Create(Edit):
             await self._estimate()
 
     async def guard(self) -> None:
+        await super().guard()
         await books.refuse_duplicate(self, self._ref, self._expected_record())
         await self.guard_contacts({})
 

@@ -26,7 +26,9 @@ class Edit(Change):
         narrow = books.tax_use(self.model.name, {**(record or {}), **kind})
         reading = self.reading(state_advice=reading.state_advice, narrow=narrow)
         self.step.values = await reading.values(self.model, operation.values, record)
-        if await stages.reaches_customer(self):
+
+    async def guard(self) -> None:
+        if self.job.planning and await stages.reaches_customer(self):
             self.step.facts["stage_message"] = True
             self.warnings.append("Its stage SENDS A MESSAGE to the customer.")
 

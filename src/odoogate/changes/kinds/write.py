@@ -22,6 +22,7 @@ class Write(Edit):
         await documents.refuse_half_changes(self)
 
     async def guard(self) -> None:
+        await super().guard()
         values = self.step.values
         for target in self.targets:
             if values.keys() & {"ref", "partner_id", "move_type"}:
