@@ -75,10 +75,10 @@ def _script(text: str, files: list[str], about: str, tools: set[str]) -> Script:
             return "no record is open."
         model, _, id_ = about.partition(" #")
         result = yield "odoo_read_resource", {"uri": f"odoo://record/{model}/{id_}"}
-        return f"{about} has {len(_rows(result))} fields that are filled in and exposed."
+        return f"{about} has {len(rows_of(result))} fields that are filled in and exposed."
     if question.kind == "report":
         result = yield "odoo_report", question.arguments
-        return f"the {question.arguments['name']} report has {len(_rows(result))} rows. {_notes(result)}"
+        return f"the {question.arguments['name']} report has {len(rows_of(result))} rows. {_notes(result)}"
     model, domain, what = yield from _subject(question.subject)
     if question.kind == "attach":
         return (yield from _attach(question, model, domain, files, tools))
@@ -91,7 +91,7 @@ def _script(text: str, files: list[str], about: str, tools: set[str]) -> Script:
         | ({"limit": int(question.limit)} if question.limit else {}),
     )
     total = re.findall(r"^# total: (\d+)", result, re.MULTILINE)[0]
-    return f"{total} {what} match, and {len(_rows(result))} are shown."
+    return f"{total} {what} match, and {len(rows_of(result))} are shown."
 
 
 def _subject(words: str) -> Generator[tuple[str, dict[str, Any]], str, tuple[str, list[Any], str]]:
@@ -99,7 +99,7 @@ def _subject(words: str) -> Generator[tuple[str, dict[str, Any]], str, tuple[str
         return words, [], f"{words} records"
     if term := term_called(words):
         return term.model, term.domain, term.names[0] + _in_words(term.domain)
-    found = _rows((yield "odoo_read_resource", {"uri": f"odoo://find-model/{quote(words, safe=' ')}"}))
+    found = rows_of((yield "odoo_read_resource", {"uri": f"odoo://find-model/{quote(words, safe=' ')}"}))
     for row in found:  # a model of this company's own
         if is_name(words, row["model"].removeprefix("x_")):
             return row["model"], [], f"{row['model']} records"
@@ -119,7 +119,7 @@ def _add_up(question: Question, model: str, domain: list[Any], what: str) -> Scr
     if question.by or question.kind == "total":
         fields = {
             row["field"]: row["type"].rstrip("*~")
-            for row in _rows((yield "odoo_describe_model", {"model": model}))
+            for row in rows_of((yield "odoo_describe_model", {"model": model}))
         }
         if question.by:
             arguments["group_by"] = [_group(question.by.lower(), fields)]
@@ -133,7 +133,7 @@ def _add_up(question: Question, model: str, domain: list[Any], what: str) -> Scr
                 else _AMOUNTS
             )
             arguments["measures"] = [f"{_first(choices, fields, question.measure or 'an amount')}:sum"]
-    rows = _rows((yield "odoo_aggregate", arguments))
+    rows = rows_of((yield "odoo_aggregate", arguments))
     measure = arguments.get("measures", ["count"])[0]
     if "group_by" in arguments:
         return f"{measure} of {what} by {arguments['group_by'][0]}, in {len(rows)} rows."
@@ -164,7 +164,9 @@ def _attach(question: Question, model: str, domain: list[Any], files: list[str],
         if re.fullmatch(r"#\d{1,9}", question.name)
         else ["display_name", "=", question.name]
     )
-    found = _rows((yield "odoo_search_read", {"model": model, "domain": [which], "fields": ["display_name"]}))
+    found = rows_of(
+        (yield "odoo_search_read", {"model": model, "domain": [which], "fields": ["display_name"]})
+    )
     if len(found) != 1:
         return f"{len(found)} {model} records are called {question.name}, so I attached nothing."
     states = []
@@ -184,7 +186,7 @@ def _first(choices: tuple[str, ...], fields: dict[str, str], words: str) -> str:
     return found
 
 
-def _rows(result: str) -> Rows:
+def rows_of(result: str) -> Rows:
     header, *lines = (line.split("\t") for line in result.split("\n") if not line.startswith("# "))
     return [dict(zip(header, line, strict=True)) for line in lines]
 

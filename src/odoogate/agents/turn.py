@@ -76,6 +76,7 @@ class Turn:
         finally:
             kept = [_without_files(message) for message in self._messages]
             conversation.messages = m.ModelMessagesTypeAdapter.dump_python(kept, mode="json")
+            conversation.tokens += self._tokens
             conversation.updated_at = time.time()
 
     def _request(self, parts: Sequence[m.ModelRequestPart]) -> m.ModelRequest:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from odoogate import __version__
-from odoogate.cli import agents, audit, demo, doctor, plans, policy, reads, sandbox, serve, setup, team
+from odoogate.cli import agents, audit, demo, doctor, evals, plans, policy, reads, sandbox, serve, setup, team
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None
@@ -49,6 +49,7 @@ for command in (
     agents.roles,
 ):
     app.command()(command)
+app.command("eval")(evals.evaluate)
 app.add_typer(policy.app, name="policy")
 app.add_typer(audit.app, name="audit")
 app.add_typer(team.users, name="user")

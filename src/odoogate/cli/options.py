@@ -71,6 +71,12 @@ def with_server_settings(command: Callable[..., None]) -> Callable[..., None]:
     return with_settings(command, _SERVING | _MODELS | _SETTINGS)
 
 
+def with_provider_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """For a command that has no use for the user's Odoo."""
+    files = {name: _SETTINGS[name] for name in ("home", "config", "env_file", "verbose")}
+    return with_settings(command, _MODELS | files)
+
+
 def with_model_settings(command: Callable[..., None]) -> Callable[..., None]:
     return with_settings(command, _MODELS | _SETTINGS)
 
