@@ -92,7 +92,7 @@ def test_a_provider_that_cannot_be_used_says_why(name, said):
 
 def test_a_slip_in_the_catalogue_does_not_repeat_a_key(home):
     write(home, "models.toml", '[openai]\napi_key = "sk-secret"')
-    with pytest.raises(GateError, match="openai.api_key") as caught:
+    with pytest.raises(GateError, match=r"openai\.api_key") as caught:
         providers(home)
     assert "sk-secret" not in str(caught.value)
 
@@ -109,5 +109,5 @@ def test_a_file_is_known_by_its_content_and_not_its_name(content, needs):
     "content", [b"PK\x03\x04\0\0", "Größe".encode("utf-16"), "Größe".encode("cp1252"), b""]
 )
 def test_any_other_file_is_refused_by_name(content):
-    with pytest.raises(GateError, match="'notes.txt' is not"):
+    with pytest.raises(GateError, match=r"'notes\.txt' is not"):
         read_upload("notes.txt", content)

@@ -34,7 +34,7 @@ def server(odoo, home, vendor):
 async def page():
     async with browser() as chromium:
         opened = await chromium.new_page(viewport={"width": 1100, "height": 900})
-        opened.set_default_timeout(120_000)
+        opened.set_default_timeout(60_000)
         opened.asked = []
         opened.on("request", lambda request: opened.asked.append(request.url))
         yield opened
@@ -42,8 +42,9 @@ async def page():
 
 async def open_chat(page, server, login="bookkeeper"):
     await page.goto(f"{server.url}/chat")
-    await page.get_by_label("Odoo login").focus()
-    await page.keyboard.type(f"{login}\t{server.running.accounts[login].key}\n")
+    await page.get_by_label("Odoo login").fill(login)
+    await page.get_by_label("API key").fill(server.running.accounts[login].key)
+    await page.keyboard.press("Enter")
     await page.wait_for_url(f"{server.url}/chat")
 
 

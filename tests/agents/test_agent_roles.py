@@ -63,7 +63,7 @@ def test_a_role_of_ones_own_is_read_as_notepad_saves_it(home):
 def test_a_slip_in_a_role_is_named(home, line, said):
     (home / "roles").mkdir(parents=True)
     (home / "roles/own.toml").write_text(f'description = "d"\ninstructions = "i"\n{line}')
-    with pytest.raises(GateError, match="own.toml") as caught:
+    with pytest.raises(GateError, match=r"own\.toml") as caught:
         Roles(home).all()
     assert said in str(caught.value)
 

@@ -16,7 +16,7 @@ KEY = "sk-provider-secret"
 PICTURE = b"\x89PNG\r\n\x1a\nnot much of a picture"
 GUIDE = call("odoo_read_resource", uri="odoo://templates")
 PATHS = {
-    "openai": "/v1/chat/completions",
+    "openai": "/v1/responses",
     "anthropic": "/v1/messages",
     "ollama-cloud": "/v1/chat/completions",
     "google": "/v1beta/models/",
@@ -65,6 +65,7 @@ async def test_a_picture_a_tool_call_and_a_streamed_answer_cross_the_wire(ask, g
     first, second = vendor.requests
     assert first["path"].startswith(PATHS[name])
     assert KEY in first["headers"]
+    assert json.loads(first["body"]).get("store", name == "openai") is False
     assert base64.b64encode(PICTURE).decode() in first["body"]
     assert "odoo_aggregate" in first["body"]
     assert "You are an analyst" in second["body"]

@@ -25,7 +25,7 @@ def halves(text):
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
 
-def openai(reply, number):
+def chat(reply, number):
     def chunk(delta, finish=None, **rest):
         choice = {"index": 0, "delta": delta, "finish_reason": finish}
         return {
@@ -54,6 +54,38 @@ def openai(reply, number):
     return [f"data: {json.dumps(each)}\n\n" for each in chunks] + ["data: [DONE]\n\n"]
 
 
+def responses(reply, number):
+    if reply.tool:
+        item = {"type": "function_call", "id": "i", "call_id": f"call{number}", "name": reply.tool}
+        kind, text = "function_call_arguments", json.dumps(reply.arguments)
+        empty, full = {"arguments": ""}, {"arguments": text}
+    else:
+        item, kind, text = {"type": "message", "id": "i", "role": "assistant"}, "output_text", reply.words
+        empty, full = {"content": []}, {"content": [{"type": kind, "text": text, "annotations": []}]}
+    about = {"id": "r", "object": "response", "created_at": 1, "model": "m"}
+    usage = {"input_tokens": 90, "output_tokens": 10, "total_tokens": 100}
+    place, done = (
+        {"item_id": "i", "output_index": 0, "content_index": 0},
+        {**item, **full, "status": "completed"},
+    )
+    return named_events(
+        {"type": "response.created", "response": {**about, "status": "in_progress", "output": []}},
+        {"type": "response.output_item.added", "output_index": 0, "item": {**item, **empty}},
+        *({"type": f"response.{kind}.delta", **place, "delta": half} for half in halves(text)),
+        {"type": "response.output_item.done", "output_index": 0, "item": done},
+        {
+            "type": "response.completed",
+            "response": {**about, "status": "completed", "output": [done], "usage": usage},
+        },
+    )
+
+
+def named_events(*events):
+    """The first piece ends with the first half of the reply."""
+    lines = [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]
+    return ["".join(lines[:3]), *lines[3:]]
+
+
 def anthropic(reply, number):
     if reply.tool:
         block = {"type": "tool_use", "id": f"call{number}", "name": reply.tool, "input": {}}
@@ -67,16 +99,14 @@ def anthropic(reply, number):
         )
     message = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": []}
     stop = {"stop_reason": "tool_use" if reply.tool else "end_turn"}
-    events = [
+    return named_events(
         {"type": "message_start", "message": {**message, "usage": {"input_tokens": 90, "output_tokens": 1}}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         *({"type": "content_block_delta", "index": 0, "delta": delta} for delta in deltas),
         {"type": "content_block_stop", "index": 0},
         {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 10}},
         {"type": "message_stop"},
-    ]
-    lines = [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]
-    return ["".join(lines[:3]), *lines[3:]]
+    )
 
 
 def google(reply, _number):
@@ -120,7 +150,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._whole(
                 reply.fault, {"error": {"code": reply.fault, "message": f"no: {self.headers}"}}
             )
-        form = anthropic if "/messages" in self.path else google if "Generate" in self.path else openai
+        forms = {"/messages": anthropic, "/responses": responses, "/chat/": chat, "GenerateContent": google}
+        form = next(form for part, form in forms.items() if part in self.path)
         self._stream(reply, *form(reply, len(vendor.requests)))
         return None
 

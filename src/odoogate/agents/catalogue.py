@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, SecretStr, TypeAdapter, ValidationError
 
 from odoogate.agents.roles import Role, Tier
 from odoogate.errors import Code, GateError, did_you_mean, near, quoted
@@ -32,7 +32,7 @@ class Slots(_Data):
 
 
 class Provider(_Data):
-    api: Literal["openai", "anthropic", "google", "deepseek", "ollama"] = "openai"
+    api: Literal["openai", "anthropic", "google", "deepseek", "ollama", "openai-chat"] = "openai-chat"
     url: str | None = None
     key: SecretStr | None = None
     key_variable: str | None = None
@@ -88,10 +88,7 @@ def providers(home: Path | None) -> dict[str, Provider]:
     packaged = read_toml(Path(__file__).with_name(FILE))
     added = read_toml(home / FILE, optional=True) if home else {}
     try:
-        return {
-            name: Provider.model_validate(_merged(packaged.get(name, {}), added.get(name, {})))
-            for name in {**packaged, **added}
-        }
+        return TypeAdapter(dict[str, Provider]).validate_python(_merged(packaged, added))
     except ValidationError as error:
         faults = (
             f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."

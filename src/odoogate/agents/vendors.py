@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import httpx2
 from pydantic_ai.models import Model
@@ -61,25 +61,47 @@ async def _reported(http: httpx2.AsyncClient, place: Endpoint, model: str) -> li
 
 def _model(place: Endpoint, name: str, http: httpx2.AsyncClient) -> Model:
     key = place.key.get_secret_value() if place.key else _NO_KEY
-    match place.provider.api:
-        case "anthropic":
-            from pydantic_ai.models.anthropic import AnthropicModel
-            from pydantic_ai.providers.anthropic import AnthropicProvider
+    build = {"anthropic": _anthropic, "google": _google, "openai": _openai}.get(place.provider.api)
+    access = {"api_key": key, "base_url": place.url, "http_client": http}
+    return build(name, access) if build else _openai_chat(name, access, place.provider.api)
 
-            return AnthropicModel(
-                name, provider=AnthropicProvider(api_key=key, base_url=place.url, http_client=http)
-            )
-        case "google":
-            from pydantic_ai.models.google import GoogleModel
-            from pydantic_ai.providers.google import GoogleProvider
 
-            return GoogleModel(
-                name, provider=GoogleProvider(api_key=key, base_url=place.url, http_client=http)
-            )
+def _anthropic(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    return AnthropicModel(name, provider=AnthropicProvider(**access))
+
+
+def _google(name: str, access: dict[str, Any]) -> Model:
+    from google.genai.types import HttpRetryOptions
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+
+    # As often as the other vendors' libraries try by themselves.
+    retries = HttpRetryOptions(attempts=3, initial_delay=0.5, jitter=0.1)
+    return GoogleModel(name, provider=GoogleProvider(**access, retry_options=retries))
+
+
+def _openai(name: str, access: dict[str, Any]) -> Model:
+    """Its reasoning models call tools only over the Responses API, which keeps what it is sent by default."""
+    from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    unkept = OpenAIResponsesModelSettings(openai_store=False)
+    return OpenAIResponsesModel(name, provider=OpenAIProvider(**access), settings=unkept)
+
+
+def _openai_chat(name: str, access: dict[str, Any], api: str) -> Model:
+    from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.deepseek import DeepSeekProvider
     from pydantic_ai.providers.ollama import OllamaProvider
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    kind = {"deepseek": DeepSeekProvider, "ollama": OllamaProvider}.get(place.provider.api, OpenAIProvider)
-    return OpenAIChatModel(name, provider=kind(api_key=key, base_url=place.url, http_client=http))
+    client = AsyncOpenAI(**access)
+    client.organization = client.project = None  # read from the environment, and meant for OpenAI alone
+    kind = {"deepseek": DeepSeekProvider, "ollama": OllamaProvider}.get(api, OpenAIProvider)
+    strict = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    return OpenAIChatModel(name, provider=kind(openai_client=client), profile=strict)

@@ -25,9 +25,7 @@ class ConversationTable:
         query = select(conversations.c.id, conversations.c.title).filter_by(server=server, uid=uid)
         with self._connections.transaction(write=False) as connection:
             return dict(
-                connection.execute(query.order_by(conversations.c.updated_at.desc()).limit(_MOST))
-                .tuples()
-                .all()
+                connection.execute(query.order_by(conversations.c.updated_at.desc()).limit(_MOST)).all()
             )
 
     def body(self, key: Key) -> str | None:
