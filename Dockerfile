@@ -3,7 +3,7 @@ FROM python:3.12-slim AS build
 COPY pyproject.toml requirements.lock README.md LICENSE /project/
 COPY src /project/src
 RUN python -m venv /opt/odoogate \
- && /opt/odoogate/bin/pip install --no-cache-dir --constraint /project/requirements.lock '/project[server]'
+ && /opt/odoogate/bin/pip install --no-cache-dir --constraint /project/requirements.lock '/project[agent,server]'
 
 FROM python:3.12-slim
 COPY --from=build /opt/odoogate /opt/odoogate

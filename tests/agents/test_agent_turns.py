@@ -1,3 +1,4 @@
+import asyncio
 import secrets
 import threading
 
@@ -5,7 +6,9 @@ import pytest
 from support.vendor import Reply
 
 import odoogate
+from odoogate import Gate
 from odoogate.agents.catalogue import endpoint
+from odoogate.agents.uploads import read_upload
 from odoogate.agents.vendors import Choice
 from odoogate.evals.script import Scripted
 
@@ -88,3 +91,29 @@ async def test_the_analyst_cannot_write_though_the_company_may(ask, connect):
     gate = await connect(policy=GUARDED, allow_write=True)
     step = {"tool": "odoo_create_draft", "model": "sale.order", "values": {"partner_id": 1}}
     assert (await ask(gate, Scripted([step]))).items[1].text.startswith("NOT_EXPOSED")
+
+
+@pytest.mark.on("19-json2")
+async def test_a_file_that_no_plan_attached_is_named(ask, connect):
+    gate = await connect(policy=GUARDED, allow_write=True)
+    values = {"partner_id": "Juniper Hollow Inc", "client_order_ref": secrets.token_hex(4)}
+    step = {"tool": "odoo_create_draft", "model": "sale.order", "values": values}
+    said = await ask(gate, Scripted([step]), role="sales", uploads=[read_upload("order.txt", b"2 desks")])
+    assert [item.kind for item in said.items] == ["question", "plan", "answer", "notice"]
+    assert said.items[-1].text == "Not attached: order.txt."
+
+
+@pytest.mark.on("19-json2")
+async def test_a_change_that_outlasts_the_turn_is_still_shown(ask, connect, monkeypatch):
+    gate = await connect(policy=GUARDED, allow_write=True)
+    values = {"partner_id": "Juniper Hollow Inc", "client_order_ref": secrets.token_hex(4)}
+    step = {"tool": "odoo_create_draft", "model": "sale.order", "values": values}
+    call = Gate.call
+
+    async def slow(self, *arguments):
+        await asyncio.sleep(2.1)
+        return await call(self, *arguments)
+
+    monkeypatch.setattr(Gate, "call", slow)
+    _, plan, stopped = (await ask(gate, Scripted([step]), role="sales", seconds=2)).items
+    assert ((await gate.look(plan.plan)).state, stopped.text) == ("done", "The turn was stopped after 2 s.")

@@ -158,7 +158,7 @@ def test_a_value_is_held_to_its_range(name, good, bad):
     ("content", "hint"),
     [
         ('polcy = "strict.toml"', "Did you mean policy?"),
-        ('ODOO_API_KEY = "hunter2"', "Did you mean api_key?"),
+        ('ODOO_API_KEY = "hunter2"', "Did you mean api_key"),
         ('password = "hunter2"', "The settings are url, api_key"),
         ('[odoo]\napi_key = "hunter2"', "no sections"),
         ("api_key = hunter2", "line 1"),

@@ -39,6 +39,7 @@ def run(*command, **options):
 @pytest.mark.usefixtures("demo_sandbox")
 async def test_the_demo_answers_refuses_and_prints_an_entry_and_a_sign_in_that_work():
     await check_demo(printed := run(sys.executable, "-m", "odoogate", "demo"))
+    assert re.search(r"Simulated provider.*there are \d+ quotations", printed)
     address, login, key = re.search(r"(http\S+) +login: (\S+) +API key: (\S+)", printed).groups()
     with Console(base_url=address, trust_env=False, timeout=120) as console:
         assert console.submit("/sign-in", login=login, key=key).status_code == 303

@@ -12,7 +12,7 @@ from odoogate.agents.roles import Role
 from odoogate.agents.turn import Bounds, Turn
 from odoogate.agents.uploads import Upload
 from odoogate.changes.plan import State
-from odoogate.errors import GateError
+from odoogate.errors import Code, GateError
 from odoogate.text import visible
 from odoogate.tools.gate import Gate
 
@@ -63,6 +63,16 @@ class Agent:
                 )
         except GateError as error:
             await conversation.show(Item(kind="notice", text=str(error), failed=True), listener)
-        if self.role.writes and not conversation.plans_of_turn:
-            nothing = "No plan came of this turn, so it changed and attached nothing."
-            await conversation.show(Item(kind="notice", text=nothing), listener)
+        if self.role.writes and not conversation.waiting_for and (undone := await self._undone(conversation)):
+            await conversation.show(Item(kind="notice", text=undone), listener)
+
+    async def _undone(self, conversation: Conversation) -> str:
+        """What the plans say did not happen, whatever the model has said."""
+        items = conversation.last_turn
+        if any(item.failed and item.text.startswith(Code.OUTCOME_UNKNOWN) for item in items):
+            return "Whether a change was made is not known. Look in Odoo before you ask again."
+        plans = [await self.gate.look(plan) for plan in conversation.plans_of_turn]
+        if not plans:
+            return "No plan came of this turn, so it changed and attached nothing."
+        left = [name for name in items[0].files if not any(name in plan.attached for plan in plans)]
+        return f"Not attached: {', '.join(left)}." if left else ""

@@ -63,6 +63,12 @@ class Conversation(BaseModel):
         return next((item.text[:80] for item in self.items if item.kind == "question"), "New conversation")
 
     @property
+    def last_turn(self) -> list[Item]:
+        """From the last question on."""
+        return self.items[
+            max((i for i, item in enumerate(self.items) if item.kind == "question"), default=0) :
+        ]
+
+    @property
     def plans_of_turn(self) -> list[str]:
-        start = max((i for i, item in enumerate(self.items) if item.kind == "question"), default=0)
-        return list(dict.fromkeys(item.plan for item in self.items[start:] if item.plan))
+        return list(dict.fromkeys(item.plan for item in self.last_turn if item.plan))

@@ -28,6 +28,7 @@ from odoogate.errors import GateError, invalid
 from odoogate.query.table import Table, as_text
 from odoogate.text import visible
 from odoogate.tools.gate import Gate
+from odoogate.tools.registry import TOOLS
 
 log = logging.getLogger(__name__)
 
@@ -61,15 +62,16 @@ class Turn:
     _failures: set[str] = field(default_factory=set)
     _calls: int = 0
     _tokens: int = 0
+    _deadline: float = 0
 
     async def run(self, text: str, uploads: Sequence[Upload], about: str) -> None:
         conversation = self.conversation
         self._messages = _recent(m.ModelMessagesTypeAdapter.validate_python(conversation.messages))
         conversation.waiting_for = []
         self._messages.append(self._request([m.UserPromptPart(_content(text, uploads, about))]))
+        self._deadline = asyncio.get_running_loop().time() + self.bounds.seconds
         try:
-            async with asyncio.timeout(self.bounds.seconds):
-                await self._steps()
+            await self._steps()
         except (TimeoutError, _StopError) as error:
             reason = str(error) or f"The turn was stopped after {self.bounds.seconds:g} s."
             await self._show(Item(kind="notice", text=reason, failed=True))
@@ -84,7 +86,8 @@ class Turn:
 
     async def _steps(self) -> None:
         for _ in range(self.bounds.steps):
-            response = await self._respond()
+            async with asyncio.timeout_at(self._deadline):
+                response = await self._respond()
             calls = [part for part in response.parts if isinstance(part, m.ToolCallPart)]
             if text := "".join(
                 part.content for part in response.parts if isinstance(part, m.TextPart)
@@ -145,7 +148,8 @@ class Turn:
         item = Item(kind="call", tool=visible(call.tool_name)[:80])
         try:
             item.arguments = _arguments(call)
-            answer: object = await self.gate.call(call.tool_name, item.arguments)
+            async with asyncio.timeout_at(self._deadline_for(call.tool_name)):
+                answer: object = await self.gate.call(call.tool_name, item.arguments)
         except GateError as error:
             answer, item.failed = error, True
         item.text = str(answer)
@@ -165,6 +169,11 @@ class Turn:
             raise _StopError("The model repeated a call that had failed, so the turn was stopped.")
         self._failures |= {same} if item.failed else set()
         return item.text
+
+    def _deadline_for(self, tool: str) -> float | None:
+        """A change that has begun is waited for: it would go on all the same, and nobody would be told."""
+        changes = tool in TOOLS and TOOLS[tool].effect != "reads"
+        return None if changes and asyncio.get_running_loop().time() < self._deadline else self._deadline
 
     async def _show(self, item: Item) -> None:
         await self.conversation.show(item, self.listener)

@@ -28,6 +28,7 @@ class PlanView:
     odoo_said: str = field(default="", repr=False)  # for people only
     why: str = field(default="", repr=False)  # it needs a person
     needs_second: bool = False
+    attached: tuple[str, ...] = ()  # the names of the files that are now in Odoo
 
     @property
     def question(self) -> str:
@@ -87,6 +88,9 @@ def view(plan: Plan, zone: tzinfo | None, notes: list[str], approvals: str = "")
         fault=_fault(plan),
         odoo_said=plan.fault.odoo_said if plan.fault else "",
         needs_second=bool(plan.second_from),
+        attached=tuple(
+            s.options["filename"] for s in plan.steps if (s.method, s.status) == ("attach", "done")
+        ),
         why=" and ".join(plan.needs_person),
     )
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from odoogate.sandbox import Running
 
 _CONFIRMED = [["state", "=", "sale"]]
+_IN_WORDS = "How many quotations do I have?"
 # Who asks, the question, and the call that an agent would make. The last one is refused.
 _QUESTIONS: list[tuple[str, str, str, dict[str, Any]]] = [
     (
@@ -59,6 +60,7 @@ def demo(version: Version = "19", source: Source = None) -> None:
     typer.echo(entry_json(_environment(running, "admin", home)))
     typer.secho("\nThe team server and its console:", bold=True)
     typer.echo(console())
+    _ask_an_agent(_environment(running, "seller", home))
     typer.echo(
         "\n`odoogate sandbox status` shows the other logins, and `odoogate sandbox down` stops it all."
     )
@@ -98,6 +100,22 @@ async def _ask_all(running: "Running", home: Path) -> bool:
             typer.secho(_aligned(text), fg="red" if result.is_error else None)
             as_expected &= result.is_error == (question == _QUESTIONS[-1][1])
     return as_expected
+
+
+def _ask_an_agent(variables: dict[str, str]) -> None:
+    import subprocess
+    import sys
+    from importlib.util import find_spec
+
+    from odoogate.cli.demo_console import inherited
+
+    typer.secho(f'\nThe seller asks an agent: odoogate ask "{_IN_WORDS}"', bold=True)
+    if not find_spec("pydantic_ai"):
+        typer.echo("It needs the extra: pip install '.[agent]'")
+        return
+    command = [sys.executable, "-P", "-m", "odoogate", "ask", _IN_WORDS]
+    if subprocess.call(command, env=inherited() | variables):
+        raise typer.Exit(1)
 
 
 def _aligned(text: str) -> str:

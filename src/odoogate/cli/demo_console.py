@@ -20,8 +20,6 @@ def start_console(sandbox: Sandbox, running: Running, home: Path) -> Callable[[]
         return lambda: "It needs the extra: pip install '.[server]'"
     sandbox.companion.stop()
     port = free_port(_USUAL_PORT)
-    # None of the user's own settings, which are for their real Odoo.
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ODOO", "MCP_"))}
     options = [
         "--home",
         home,
@@ -34,7 +32,7 @@ def start_console(sandbox: Sandbox, running: Running, home: Path) -> Callable[[]
         "--allow-write",
     ]
     sandbox.companion.start(
-        [sys.executable, "-E", "-P", "-m", "odoogate", "serve", *map(str, options)], inherited
+        [sys.executable, "-E", "-P", "-m", "odoogate", "serve", *map(str, options)], inherited()
     )
 
     def announce() -> str:
@@ -46,6 +44,11 @@ def start_console(sandbox: Sandbox, running: Running, home: Path) -> Callable[[]
         )
 
     return announce
+
+
+def inherited() -> dict[str, str]:
+    """None of the user's own settings, which are for their real Odoo."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(("ODOO", "MCP_"))}
 
 
 def _is_healthy(port: int) -> bool:

@@ -35,7 +35,7 @@ class Talk:
 
     async def turn(self, question: str, files: list[Path]) -> bool:
         """Whether it went well."""
-        conversation, first = self._conversation, len(self._conversation.items)
+        conversation = self._conversation
         uploads = [read_upload(*self._workspace.take_in(path)) for path in files]
         await self._agent.ask(conversation, question, self._hear, uploads)
         while conversation.waiting_for and sys.stdin.isatty() and await self._decide():
@@ -43,7 +43,7 @@ class Talk:
         plans = [await self._gate.look(plan) for plan in conversation.plans_of_turn]
         for plan in plans:  # from the plans themselves, whatever the model said
             typer.secho(f"In Odoo: plan {plan.id} is {plan.state}.", bold=True)
-        stopped = any(item.kind == "notice" and item.failed for item in conversation.items[first:])
+        stopped = any(item.kind == "notice" and item.failed for item in conversation.last_turn)
         return not stopped and not any(plan.fault for plan in plans)
 
     async def read(self, prompt: str) -> str:

@@ -109,6 +109,7 @@ async def _rendered(visit: Visit, conversation: Conversation, item: Item) -> Mar
         plan=plan,
         address=f"/chat/{conversation.id}",
         prose=Markup(as_html(item.text)) if item.kind == "answer" else "",
+        asked=json.dumps(item.arguments, ensure_ascii=False),
         bars=_bars(item),
         link=partial(record_link, odoo),
     )
