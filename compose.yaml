@@ -7,6 +7,7 @@ services:
       ODOO_URL: ${ODOO_URL:?the address of your Odoo}
       ODOO_DB: ${ODOO_DB:-}
       ODOOGATE_PUBLIC_URL: ${ODOOGATE_PUBLIC_URL:-}
+      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1} # the proxy's address, as the container sees it
       ODOOGATE_MASTER_KEY: ${ODOOGATE_MASTER_KEY:?make one with openssl rand -hex 32}
       ODOOGATE_STORE_URL: postgresql://odoogate:${STORE_PASSWORD:?make one with openssl rand -hex 16}@store/odoogate
     ports: ["127.0.0.1:8080:8080"]

@@ -21,7 +21,7 @@ async def test_a_plan_shows_before_and_after_and_runs_on_approval(office):
     path = await office.edit("res.partner", partner, city="Lyon")
     assert path in console.get("/").text.partition("Earlier")[0]
     page = console.get(path)
-    assert words(page).index("Ghent") < words(page).index("Lyon")
+    assert "City: Ghent → <ins>Lyon</ins>" in page.text
     assert f"model=res.partner&amp;id={partner}&amp;" in page.text
     assert office.value("res.partner", partner, "city") == "Ghent"
     assert office.decide("asker", path, "approve").status_code == 303

@@ -76,6 +76,16 @@ async def test_a_picture_is_uploaded_seen_and_attached(office, page):
     await expect(page.get_by_label("API key")).to_be_visible()
 
 
+async def test_consent_leads_from_sign_in_back_to_the_assistant(office, page):
+    back = f"http://localhost:{office.server.port}/healthz"  # another origin, to the browser
+    about = {"client_name": "Assistant", "redirect_uris": [back]}
+    client = office["reader"].post("/register", json=about).json()["client_id"]
+    asking = f"/authorize?response_type=code&client_id={client}&code_challenge={'a' * 43}"
+    await sign_in(page, office["reader"].get(asking).headers["location"], *office.login("reader"))
+    await press(page, "Allow")
+    assert page.url.startswith(f"{back}?code=")
+
+
 async def test_a_manager_goes_from_nothing_to_a_policy_of_their_own(odoo, home, page):
     async def email():
         result = await agent.call_tool("odoo_search_read", {"model": "res.partner", "fields": ["email"]})
