@@ -167,4 +167,4 @@ async def test_a_plans_link_opens_the_record_in_odoo(office, chromium):
         await sign_in(page := await context.new_page(), office.server.url + path, *office.login("asker"))
         async with context.expect_page() as opened:
             await page.get_by_role("link", name=re.compile(r"^res\.partner #")).click()
-        await expect(await opened.value).to_have_title(re.compile(name), timeout=240_000)
+        await expect((await opened.value).get_by_text(name).first).to_be_visible(timeout=240_000)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.odoo import Odoo
+from support.proxy import answer
 from support.server import Server
 from team import rig
 
@@ -62,6 +63,14 @@ def test_a_key_that_odoo_refuses_stops_on_every_replica_until_it_is_renewed(repl
     assert not wire.requests
     second.sign_in("team-dee", keys["team-dee"]).close()
     assert [rig.owners(rig.leads(each, token)) for each in replicas] == [{"team-dee"}] * 2
+
+
+@pytest.mark.parametrize("status", [401, 403, 502])
+def test_a_proxys_refusal_is_not_taken_for_a_dead_key(server, ana, wire, status):
+    wire.fault(answer(status), times=100)
+    assert not rig.owners(rig.leads(server, ana))
+    wire.heal()
+    assert rig.owners(rig.leads(server, ana)) == {"team-ana"}
 
 
 def test_calls_at_once_go_to_odoo_each_with_its_own_key(server, store_url, odoo19, keys, ana, ben, wire):
