@@ -11,8 +11,9 @@ from odoogate.tools.writes import WRITE_TOOLS
 pytestmark = pytest.mark.on("19-jsonrpc", "14")
 MARKER = MARKERS[1]
 ORDER, MOVE, PARTNER, PRODUCT = "sale.order", "account.move", "res.partner", "product.product"
+_CUSTOMER = ("partner_id", "partner_invoice_id", "partner_shipping_id")
 _WRITABLE = {
-    ORDER: ["partner_id", "order_line", "note", "client_order_ref"],
+    ORDER: [*_CUSTOMER, "order_line", "note", "client_order_ref"],
     MOVE: ["move_type", "partner_id", "ref", "invoice_line_ids"],
     PARTNER: ["street", "email", "parent_id", "category_id"],
     PRODUCT: ["name", "barcode"],
@@ -51,7 +52,7 @@ def previewed(ids):
     """These are never approved, since other proofs rest on their records."""
     partner, hidden, line = ids["partner"], ids["hidden_partner"], ids["hidden_line"]
     return [
-        step(ORDER, "write", ids["blind_order"], values={"partner_id": partner}),
+        step(ORDER, "write", ids["blind_order"], values=dict.fromkeys(_CUSTOMER, partner)),
         step(ORDER, "action_confirm", ids["order"], ids["blind_order"]),
         step(MOVE, "write", ids["order_invoice"], ids["blind_order_invoice"], values={"ref": "x"}),
         step(PARTNER, "write", partner, values={"category_id": []}),
