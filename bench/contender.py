@@ -62,7 +62,7 @@ class Direct(Contender):
 
     @asynccontextmanager
     async def open(self):
-        headers = {"Authorization": f"Bearer {self.admin.key}"}
+        headers = {"Authorization": f"Bearer {self.admin.key}", "X-Odoo-Database": self.running.database}
         address = f"{self.running.url}/json/2/"
         async with httpx2.AsyncClient(
             base_url=address, headers=headers, trust_env=False, timeout=120

@@ -18,11 +18,16 @@ _UNSEEN = frozenset({"script", "style", "title"})
 
 
 def visible(text: str) -> str:
-    return _INVISIBLE.sub("", _BREAKS.sub("\n", text))
+    return text if _is_plain(text) else _INVISIBLE.sub("", _BREAKS.sub("\n", text))
 
 
 def one_line(text: str) -> str:
-    return visible(text).replace("\n", "\\n").replace("\t", "\\t")
+    return text if _is_plain(text) else visible(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def _is_plain(text: str) -> bool:
+    """Most text is, and this test is far quicker than the patterns."""
+    return text.isascii() and text.isprintable()
 
 
 def from_html(html: str) -> str:

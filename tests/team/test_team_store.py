@@ -5,9 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
-from alembic.config import Config
 from alembic.migration import MigrationContext
 from team import rig
 
@@ -15,7 +13,7 @@ from odoogate.errors import GateError
 from odoogate.settings import Settings
 from odoogate.store import audit, tables
 from odoogate.store.connection import Connections
-from odoogate.store.database import MIGRATIONS, Database
+from odoogate.store.database import Database, upgrade
 from odoogate.team.team import open_team
 from odoogate.tools.audit import Entry
 
@@ -39,9 +37,7 @@ def test_a_store_of_the_first_revision_is_migrated_and_several_writers_keep_one_
                 database.audit.append(ENTRY)
 
     with closing(Connections(home, url)) as first, first.transaction(write=True) as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(MIGRATIONS))
-        command.upgrade(config, "0001")
+        upgrade(connection, "0001")
         audit.append_row(connection, ENTRY)
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(append_ten, [Database(home, url) for _ in range(4)]))

@@ -14,8 +14,8 @@ from alembic.script import ScriptDirectory
 from odoogate import GateError
 from odoogate.store import tables
 from odoogate.store.audit import Filter
-from odoogate.store.connection import FILE
-from odoogate.store.database import MIGRATIONS, Database
+from odoogate.store.connection import FILE, Connections
+from odoogate.store.database import MIGRATIONS, Database, upgrade
 from odoogate.tools.audit import Entry
 
 ENTRY = Entry("seller", "demo", "mcp", "odoo_search_read", "sale.order", "search", (1, 2), 2, 12, "OK")
@@ -87,10 +87,13 @@ def test_several_processes_create_one_store_and_write_one_chain(home):
     assert (verdict.rows, verdict.fault) == (200, None)
 
 
-def test_the_migrations_end_in_the_declared_tables(database):
+def test_the_migrations_end_in_what_a_new_store_starts_as(database, tmp_path):
     assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == tables.REVISION
-    with database.connections.transaction(write=False) as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+    with closing(Connections(tmp_path / "migrated")) as migrated:
+        for each in (migrated, database.connections):
+            with each.transaction(write=True) as connection:
+                upgrade(connection)
+                assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
 def test_a_store_of_a_newer_release_is_refused(database, home):

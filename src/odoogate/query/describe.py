@@ -26,7 +26,7 @@ async def describe(scope: Scope, model: str, query: str = "") -> Table:
     await scope.settle(found)
     fields = await scope.exposure.usable(found)
     if not query:
-        shown = [field for field in fields if not PLUMBING.fullmatch(field.name)]
+        shown = [field for field in fields if not _is_technical(scope, field)]
         more = f"; query gives labels, help and {len(fields) - len(shown)} technical fields" * (
             len(shown) < len(fields)
         )
@@ -63,6 +63,17 @@ async def in_full(scope: Scope, model: Model, fields: Sequence[Field]) -> Table:
         for field in fields
     ]
     return _fitted(("field", "type", "label", "use", "values", "help"), rows, [])
+
+
+def _is_technical(scope: Scope, field: Field) -> bool:
+    """Chatter, the switches and counters of Odoo's own forms, and lists of bare ids."""
+    if field.name.startswith("x_"):
+        return False
+    for_forms = not (field.stored or field.searchable) and (
+        field.type == "boolean" or field.name.endswith("_count")
+    )
+    nameless = field.to_many and not scope.exposure.model(field.relation)
+    return bool(for_forms or nameless or PLUMBING.fullmatch(field.name))
 
 
 def _fitted(columns: tuple[str, ...], rows: Sequence[Row], notes: list[str]) -> Table:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
 from odoogate.errors import Code, GateError
 from odoogate.store.audit import AuditChain
@@ -11,9 +11,10 @@ from odoogate.store.conversations import ConversationTable
 from odoogate.store.people import PeopleTables
 from odoogate.store.plans import PlanTable
 from odoogate.store.shelves import ExposureTable, UploadTable
-from odoogate.store.tables import REVISION
+from odoogate.store.tables import REVISION, audit_head, metadata
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 class Database:
@@ -37,22 +38,34 @@ class Database:
     def _migrate(self) -> None:
         with self.connections.transaction(write=False) as connection:
             revision = _revision(connection)
-        if revision == REVISION:  # the usual case, which spares importing Alembic
-            return
         if revision > REVISION:
             raise GateError(
                 Code.STORE_UNAVAILABLE, "the store was written by a newer odoogate. Upgrade this one."
             )
-        from alembic import command
-        from alembic.config import Config
+        if revision < REVISION:
+            with self.connections.transaction(write=True) as connection:
+                # Asked again, since another process may have had its turn first.
+                (upgrade if _revision(connection) else _create)(connection)
 
-        with self.connections.transaction(write=True) as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-            command.upgrade(config, REVISION)
+
+def upgrade(connection: Connection, revision: str = REVISION) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, revision)
+
+
+def _create(connection: Connection) -> None:
+    """What the migrations end in, without the 12 MB that Alembic would hold for the life of the process."""
+    metadata.create_all(connection)
+    connection.execute(audit_head.insert(), {"last_id": 0, "hash": ""})
+    _VERSION.create(connection)
+    connection.execute(_VERSION.insert(), {"version_num": REVISION})
 
 
 def _revision(connection: Connection) -> str:
-    if not inspect(connection).has_table("alembic_version"):
+    if not inspect(connection).has_table(_VERSION.name):
         return ""
-    return str(connection.scalar(text("SELECT version_num FROM alembic_version")) or "")
+    return str(connection.scalar(select(_VERSION)) or "")
