@@ -76,27 +76,29 @@ class Grouping:
         return await self._merge(await self._per_company(domain, from_rows=True))
 
     async def largest(self, domain: Domain, by: Measure, count: int) -> list[Tally] | None:
-        """The `count` groups that are largest `by` a measure, if Odoo can pick them itself."""
+        """The `count` groups that are largest `by` a measure, if Odoo can pick them itself.
+
+        Amounts that are converted for each company give that many for each.
+        """
         one_to_one = all(
             len(dimension.path) == 1 and dimension.field.type in ("many2one", "selection")
             for dimension in self.dimensions
         )
-        if not (self._native() and one_to_one) or self._converted() or (by.field and by.function != "sum"):
+        if not (self._native() and one_to_one) or (by.field and by.function != "sum"):
             return None
         total = Total(by.field, "sum") if by.field else Total(self.model.fields["id"], "count")
         totals = list(dict.fromkeys([*self._totals(), total]))
         try:
-            groups = await self.scope.reader.working.groups(
-                self.model.name, domain, self._keys(), totals, count, total
+            found = await together(
+                scope.reader.working.groups(self.model.name, part, self._keys(), totals, count, total)
+                for scope, part in self._runs(domain)
             )
-        except EchoError:
-            return None
-        if any(group.totals[totals.index(total)] is None for group in groups):
-            return None  # PostgreSQL ranked an empty sum first
-        parts = [self._from_group(group) for group in groups if group.size]
-        try:
+            groups = [group for some in found for group in some]
+            if any(group.totals[totals.index(total)] is None for group in groups):
+                return None  # PostgreSQL ranked an empty sum first
+            parts = [self._from_group(group) for group in groups if group.size]
             tallies = await self._merge(parts)
-        except _OverlapError:
+        except (EchoError, _OverlapError):
             return None
         return tallies if len(tallies) == len(parts) else None  # the rest of a merged group may be cut off
 
@@ -129,16 +131,19 @@ class Grouping:
             [key.field for key in self._keys()], [total.field for total in self._totals()]
         )
 
+    def _runs(self, domain: Domain) -> list[tuple[Scope, Domain]]:
+        if not (self._converted() and self.owner):
+            return [(self.scope, domain)]
+        own = self.owner.name
+        runs = [(self.scope.within(c), all_of(domain, leaf(own, "=", c.id))) for c in self.scope.companies]
+        if self.owner.stored and not self.owner.required:
+            runs.append((self.scope, all_of(domain, leaf(own, "=", False))))
+        return runs
+
     async def _per_company(self, domain: Domain, *, from_rows: bool) -> list[_Part]:
-        runs = [(self.scope, domain)]
-        if self._converted() and self.owner:
-            own = self.owner.name
-            runs = [
-                (self.scope.within(c), all_of(domain, leaf(own, "=", c.id))) for c in self.scope.companies
-            ]
-            if self.owner.stored and not self.owner.required:
-                runs.append((self.scope, all_of(domain, leaf(own, "=", False))))
-        parts = await together((self._rows if from_rows else self._groups)(*run) for run in runs)
+        parts = await together(
+            (self._rows if from_rows else self._groups)(*run) for run in self._runs(domain)
+        )
         return [part for some in parts for part in some]
 
     async def _groups(self, scope: Scope, domain: Domain) -> list[_Part]:

@@ -20,10 +20,12 @@ class Where:
     test: Test
     archived: bool  # whether archived records may match
 
-    async def domain(self, scope: Scope) -> Domain:
+    async def domain(self, scope: Scope, within: Domain = EVERYTHING) -> Domain:
         """Runs the hops, so it comes after every check."""
         test = await original_test(scope, self.model, self.test)
-        return await to_domain(scope.reader, self.model, test, all_of(self._archive(), self._company(scope)))
+        return await to_domain(
+            scope.reader, self.model, test, all_of(self._archive(), self._company(scope), within)
+        )
 
     def note_if_empty(self, scope: Scope) -> None:
         if self.model.active and not self.archived:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from odoogate.errors import Code, GateError
+from odoogate.odoo.domains import all_of, any_of, leaf
 from odoogate.odoo.reader import Link
 from odoogate.query.scope import Scope
 from odoogate.query.table import Money, Table
@@ -38,10 +39,9 @@ class _Amount(NamedTuple):
 
 async def _aged(side: _Side, scope: Scope, request: Request) -> Table:
     as_of = request.as_of
-    accounts = ("account_id", "in", await _accounts(scope, side))
-    drafts = [accounts, ("parent_state", "!=", "posted")]
+    accounts = await _accounts(scope, side)
     items = [
-        accounts,
+        ("account_id", "in", accounts),
         ("parent_state", "=", "posted"),
         ("date", "<=", as_of),
         *request.matching("partner_id"),
@@ -49,7 +49,7 @@ async def _aged(side: _Side, scope: Scope, request: Request) -> Table:
     found = await together(
         [
             *(_open_now(scope, items, as_of, column) for column in range(len(_TITLES))),
-            *(_settled_later(scope, items, as_of, sign, drafts) for sign in (1, -1)),
+            *(_settled_later(scope, items, as_of, sign, accounts) for sign in (1, -1)),
         ]
     )
     lines = largest_first(_lines([amount for some in found for amount in some], side.sign), -1)
@@ -87,13 +87,19 @@ async def _open_now(scope: Scope, items: list[Any], as_of: date, column: int) ->
 
 
 async def _settled_later(
-    scope: Scope, items: list[Any], as_of: date, sign: int, drafts: list[Any]
+    scope: Scope, items: list[Any], as_of: date, sign: int, accounts: list[int]
 ) -> list[_Amount]:
     link, other = ("debit_move_id", "credit_move_id")[::sign]
     keys = [f"{link}.{key}" for key in ("partner_id", "company_id", "date_maturity:day", "date:day")]
-    domain = ["|", ("max_date", ">", as_of), (other, "any", drafts), (link, "any", items)]
-    amounts = []
-    for tally in await totals(scope, "account.partial.reconcile", domain, keys, ["amount:sum"]):
+    # These joins only spare reading the whole ledger. What counts is decided by `items`, as the user.
+    day = as_of.isoformat()
+    candidates = all_of(
+        leaf(f"{link}.account_id", "in", accounts),
+        leaf(f"{link}.date", "<=", day),
+        any_of(leaf("max_date", ">", day), leaf(f"{other}.parent_state", "!=", "posted")),
+    )
+    domain, amounts = [(link, "any", items)], []
+    for tally in await totals(scope, "account.partial.reconcile", domain, keys, ["amount:sum"], candidates):
         partner, company, due, booked = tally.keys
         overdue = (as_of - date.fromisoformat(due or booked)).days
         money = _money(tally.values[0])

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from odoogate import limits
-from odoogate.odoo.domains import EVERYTHING, Domain, all_of
+from odoogate.odoo.domains import EVERYTHING, Domain
 from odoogate.odoo.reader import Link
 from odoogate.query.aggregate import check_grouping, sortable
 from odoogate.query.labels import refs
@@ -30,7 +30,23 @@ async def totals(
     """Every group, however many. `unchecked` may name only fields that the report needs, and no input."""
     matching, grouping = await check_grouping(scope, model, domain, group_by, measures)
     await scope.settle(matching.model)
-    return await grouping.all(all_of(await matching.domain(scope), unchecked))
+    return await grouping.all(await matching.domain(scope, unchecked))
+
+
+async def leading(
+    scope: Scope, model: str, domain: list[Any], key: str, measure: str, unchecked: Domain
+) -> tuple[list["Line"], list["Line"] | None]:
+    """At least the largest lines that a table can show and, if there are more, each company's total."""
+    matching, grouping = await check_grouping(scope, model, domain, [key], [measure])
+    await scope.settle(matching.model)
+    runnable, (amount,) = await matching.domain(scope, unchecked), grouping.measures
+    # Only such amounts are ranked within each company, and so in one currency.
+    apart = amount.pricing and amount.pricing.converted
+    picked = await grouping.largest(runnable, amount, limits.GROUPS + 1) if apart else None
+    if picked is None or len(picked) <= limits.GROUPS:
+        return lines_of(await grouping.all(runnable) if picked is None else picked), None
+    whole = await replace(grouping, dimensions=[]).all(runnable)
+    return lines_of(picked), [Line(None, tally.company, tuple(tally.values)) for tally in whole]
 
 
 async def look_up(scope: Scope, model: str, domain: list[Any], fields: Sequence[str]) -> list[Row]:
@@ -72,8 +88,12 @@ async def ranked(
     relation: str,
     limit: int | None,
     notes: list[str],
+    wholes: list[Line] | None = None,
 ) -> Table:
-    """Lines in their given order within each company, and under each company its total over all lines."""
+    """Lines in their given order within each company, and under each company its total over all lines.
+
+    `wholes` are those totals, where `lines` are only the first.
+    """
     sections: dict[tuple[int, str], list[Line]] = defaultdict(list)
     for line in sorted(lines, key=lambda line: line.section):
         sections[line.section].append(line)
@@ -90,17 +110,21 @@ async def ranked(
         return (names[key.id] if isinstance(key, Link) else key, *company, *values)
 
     room = Room(header)
-    sums = room.take(row("Total", section[0], _sum(section)) for section in sections.values())
+    summed = (
+        [[line] for line in sorted(wholes, key=lambda line: line.section)] if wholes else sections.values()
+    )
+    sums = room.take(row("Total", section[0], _sum(section)) for section in summed)
     fitting = room.take(row(line.key, line, line.values) for line in chosen)
     shown = sorted(zip(chosen, fitting, strict=False), key=lambda pair: pair[0].section)
-    cut = [f"{len(shown)} rows of {len(lines)} are shown; a total covers them all"] * (
-        len(shown) < len(lines)
+    total = None if wholes else len(lines)
+    cut = [f"{len(shown)} rows of {total or 'more'} are shown; a total covers them all"] * (
+        len(shown) != total
     )
     return Table(
         header,
         [*(row for _, row in shown), *sums],
         [*["total: 0"] * (not lines), *notes, *cut, *room.notes, *scope.call.notes],
-        len(lines),
+        total,
     )
 
 

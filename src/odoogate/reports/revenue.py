@@ -4,7 +4,7 @@ from odoogate.odoo.domains import leaf
 from odoogate.query.aggregate import sortable
 from odoogate.query.scope import Scope
 from odoogate.query.table import Table
-from odoogate.reports.figures import largest_first, lines_of, ranked, totals
+from odoogate.reports.figures import largest_first, leading, ranked
 from odoogate.reports.report import Need, Report, Request
 
 _MODEL = "account.invoice.report"
@@ -33,13 +33,13 @@ async def _revenue(scope: Scope, request: Request) -> Table:
         *request.during("invoice_date"),
         *request.matching(*searched),
     ]
-    lines = lines_of(await totals(scope, _MODEL, domain, [key], ["price_subtotal:sum"], _WITH_RECEIPTS))
+    lines, wholes = await leading(scope, _MODEL, domain, key, "price_subtotal:sum", _WITH_RECEIPTS)
     lines = largest_first(lines, 0) if relation else sorted(lines, key=lambda line: sortable(line.key))
     period = f"{request.date_from or 'the start'} to {request.date_to or 'the latest'}"
     notes = [f"posted invoices less credit notes, before tax, in company currency, {period}"]
     if request.search:
         notes.append(f"search matched the {'product' if request.group_by == 'product' else 'customer'}")
-    return await ranked(scope, (request.group_by, "revenue"), lines, relation, request.limit, notes)
+    return await ranked(scope, (request.group_by, "revenue"), lines, relation, request.limit, notes, wholes)
 
 
 REVENUE = Report(
