@@ -12,6 +12,7 @@ from bench.gate import Gate
 from bench.measure import SOAK, Run
 from bench.peers import McpServerOdoo, OdooMcp
 from bench.report import Report, conditions
+from bench.wide import wide
 from odoogate.sandbox import Sandbox
 
 
@@ -26,9 +27,15 @@ def main():
     parser.add_argument(
         "--soak", action="store_true", help=f"also memory after {SOAK:,} calls to each server"
     )
+    parser.add_argument(
+        "--wide", action="store_true", help="instead: each feature and face, on three sizes of data"
+    )
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    if options.wide:
+        sys.stdout.write(wide(max(1, options.rounds // 5), progress))
+        return
     peers, load = [] if options.alone else [McpServerOdoo, OdooMcp], os.getloadavg()[0]
     installs.tokenizer()  # now, so that a missing Node does not cost a whole run
     sandbox = Sandbox("19", name="bench", progress=progress)

@@ -150,9 +150,9 @@ class Server(Contender):
     def lists(self, tool, trimmed):
         return tool.annotations.read_only_hint
 
-    def megabytes(self):
+    def megabytes(self, kind="VmRSS"):
         status = Path("/proc", Path(self._pid.name).read_text().strip(), "status").read_text()
-        return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+        return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) / 1024
 
 
 async def _approve(context, question):

@@ -29,9 +29,9 @@ def features(number):
         "Invoices of customers in a country": search(
             MOVE, [*INVOICES, ["partner_id.country_id", "=", country]]
         ),
-        "A month's invoice items, by a path": search(
+        "Recent invoice items, by a path": search(
             ITEM,
-            [["move_id.move_type", "=", "out_invoice"], ["date", ">", str(today - timedelta(30 + number))]],
+            [["move_id.move_type", "=", "out_invoice"], ["date", ">", str(today - timedelta(70 + number))]],
         ),
         "Count journal items": ("odoo_aggregate", {"model": ITEM, "domain": [["credit", ">", number]]}),
         "Total by month": ("odoo_aggregate", {**totals, "group_by": ["invoice_date:month"]}),

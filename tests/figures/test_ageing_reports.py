@@ -89,3 +89,12 @@ async def test_the_total_covers_the_rows_that_a_limit_leaves_out(ask):
 @pytest.mark.parametrize("name", ["aged_receivables", "aged_payables"])
 async def test_a_seller_who_sees_invoices_but_not_payments_gets_no_balance(seller, name):
     assert "no accounting rights" in await refusal(seller.report(name), "PERMISSION_DENIED")
+
+
+async def test_ageing_goes_through_the_items_settled_later_and_not_the_whole_ledger(books, ask, monkeypatch):
+    gate = await ask("bookkeeper")
+    whole = await gate.report("aged_receivables")
+    items = books.call("account.move.line", "search_count", [("matched_credit_ids", "!=", False)])
+    monkeypatch.setattr("odoogate.limits.RELATED_IDS", max(items - 1, len(whole.rows)))
+    monkeypatch.setattr("odoogate.query.hops.FEW", 1)
+    assert (await gate.report("aged_receivables")).rows == whole.rows

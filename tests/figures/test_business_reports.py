@@ -68,6 +68,15 @@ async def test_revenue_is_the_ledgers_in_each_companys_own_currency(books, ask, 
         assert revenue_in(table) == revenue_of(lines, group_by), group_by
 
 
+async def test_revenue_of_more_customers_than_fit_is_the_largest_and_the_whole_total(ask, monkeypatch):
+    gate = await ask("bookkeeper")
+    whole = await gate.report("revenue", group_by="customer", limit=2)
+    monkeypatch.setattr("odoogate.limits.GROUPS", 2)
+    cut = await gate.report("revenue", group_by="customer", limit=2)
+    assert cut.rows == whole.rows
+    assert any("2 rows of" in note for note in cut.notes)
+
+
 async def test_revenue_counts_receipts_and_credit_notes_but_no_draft_or_purchase(ask):
     table = await (await ask("bookkeeper")).report("revenue", group_by="customer", search="figures debtor")
     assert [str(amount) for amount in column(table, "revenue")[:2]] == ["10656.75 USD", "89.00 EUR"]

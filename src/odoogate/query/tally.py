@@ -9,6 +9,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -69,9 +70,7 @@ class Grouping:
             except (_OverlapError, EchoError):
                 pass
             except GateError as error:  # Odoo fails to name a period at either end of the calendar
-                if error.code is not Code.ODOO_VALIDATION_ERROR or not any(
-                    key.period for key in self._keys()
-                ):
+                if error.code is not Code.ODOO_VALIDATION_ERROR or not any(key.period for key in self._keys):
                     raise
         return await self._merge(await self._per_company(domain, from_rows=True))
 
@@ -87,10 +86,10 @@ class Grouping:
         if not (self._native() and one_to_one) or (by.field and by.function != "sum"):
             return None
         total = Total(by.field, "sum") if by.field else Total(self.model.fields["id"], "count")
-        totals = list(dict.fromkeys([*self._totals(), total]))
+        totals = list(dict.fromkeys([*self._totals, total]))
         try:
             found = await together(
-                scope.reader.working.groups(self.model.name, part, self._keys(), totals, count, total)
+                scope.reader.working.groups(self.model.name, part, self._keys, totals, count, total)
                 for scope, part in self._runs(domain)
             )
             groups = [group for some in found for group in some]
@@ -109,6 +108,7 @@ class Grouping:
         sources = [measure.pricing.source for measure in self.measures if measure.pricing]
         return list(dict.fromkeys(field for field in (self.owner, *sources) if field))
 
+    @cached_property
     def _keys(self) -> list[Key]:
         periods: dict[Field, set[str | None]] = {field: {None} for field in self._splitters()}
         for dimension in self.dimensions:
@@ -120,6 +120,7 @@ class Grouping:
             for field, wanted in periods.items()
         ]
 
+    @cached_property
     def _totals(self) -> list[Total]:
         return list(dict.fromkeys(total for measure in self.measures for total in _totals_for(measure)))
 
@@ -128,7 +129,7 @@ class Grouping:
         return all(
             field.type in _COUNTABLE or field.name == "id" for field in counted
         ) and self.scope.reader.can_group(
-            [key.field for key in self._keys()], [total.field for total in self._totals()]
+            [key.field for key in self._keys], [total.field for total in self._totals]
         )
 
     def _runs(self, domain: Domain) -> list[tuple[Scope, Domain]]:
@@ -149,7 +150,7 @@ class Grouping:
     async def _groups(self, scope: Scope, domain: Domain) -> list[_Part]:
         most = limits.RELATED_IDS
         groups = await scope.reader.working.groups(
-            self.model.name, domain, self._keys(), self._totals(), most + 1
+            self.model.name, domain, self._keys, self._totals, most + 1
         )
         if len(groups) > most:
             raise GateError(
@@ -159,9 +160,9 @@ class Grouping:
 
     def _from_group(self, group: Group) -> _Part:
         record = {
-            key.field.name: _inside(key, value) for key, value in zip(self._keys(), group.keys, strict=True)
+            key.field.name: _inside(key, value) for key, value in zip(self._keys, group.keys, strict=True)
         }
-        totals = dict(zip(self._totals(), group.totals, strict=False))
+        totals = dict(zip(self._totals, group.totals, strict=False))
         states = [
             _group_state(m, group.size, *(totals[total] for total in _totals_for(m))) for m in self.measures
         ]
