@@ -75,7 +75,7 @@ def list_users(settings: "Settings", form: AsFormat = None) -> None:
 @users.command()
 @with_settings
 def revoke(settings: "Settings", login: Login) -> None:
-    """Remove a person's key, tokens and sessions, on every replica."""
+    """Remove a person's key, tokens, sessions, conversations and uploads, on every replica."""
 
     async def remove(team: "Team") -> None:
         found = [person for person in await team.persons() if person.login.casefold() == login.casefold()]
@@ -87,7 +87,7 @@ def revoke(settings: "Settings", login: Login) -> None:
         await team.record(found[0].login, "cli", "user", "revoke")
 
     _with_team(settings, remove)
-    typer.echo(f"The key, tokens and sessions of {login} are removed.")
+    typer.echo(f"The key, tokens, sessions, conversations and uploads of {login} are removed.")
 
 
 @keys.command()

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Row, func, or_, select
 
 from odoogate.store.connection import Connections
-from odoogate.store.tables import attempts, oauth_clients, people, tokens
+from odoogate.store.tables import attempts, conversations, oauth_clients, people, tokens, uploads
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ class PeopleTables:
         own = {"server": person.server, "uid": person.uid}
         with self._connections.transaction(write=True) as connection:
             # In a restored Odoo database the id can be someone else's now.
-            if connection.scalar(select(people.c.login).filter_by(**own)) != person.login:
-                connection.execute(tokens.delete().filter_by(**own))
+            if (before := connection.scalar(select(people.c.login).filter_by(**own))) != person.login:
+                for table in (tokens, conversations, uploads) if before else (tokens,):
+                    connection.execute(table.delete().filter_by(**own))
             kept = replace(person, sealed_key=seal())
             connection.execute(people.delete().filter_by(**own))
             connection.execute(people.insert(), asdict(kept))
@@ -66,7 +67,7 @@ class PeopleTables:
 
     def remove(self, person: Person) -> None:
         with self._connections.transaction(write=True) as connection:
-            for table in (tokens, people):
+            for table in (tokens, conversations, uploads, people):
                 connection.execute(table.delete().filter_by(server=person.server, uid=person.uid))
 
     def reseal(self, rotate: Callable[[str], str]) -> int:
