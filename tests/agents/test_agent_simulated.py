@@ -1,8 +1,10 @@
 import re
+import secrets
 
 import pytest
 
 from odoogate.agents.simulated import LABEL
+from odoogate.agents.uploads import read_upload
 from odoogate.agents.vendors import Choice
 
 pytestmark = pytest.mark.on("19-json2", "14")
@@ -28,6 +30,10 @@ def answer(ask):
         ("number of quotes", "sale.order", OPEN),
         ("how many sale.order", "sale.order", []),
         ("please count the contacts", "res.partner", []),
+        ("hi, how many contatcs are in the system?", "res.partner", []),
+        ("total number of addresses", "res.partner", []),
+        ("\ufeffhow many Sale.Order", "sale.order", []),
+        ("how many cancelled sales orders", "sale.order", [("state", "=", "cancel")]),
     ],
 )
 async def test_counts_are_odoos_own_for_each_user(answer, as_user, odoo, question, model, domain):
@@ -44,7 +50,14 @@ async def test_counts_are_odoos_own_for_each_user(answer, as_user, odoo, questio
         ("total of sales orders by country", ["partner_id.country_id"], "Japan"),
         ("What is the total of quotations per month?", ["date_order:month"], "JPY"),
         ("total of sale.order", ["state"], "cancel"),
-        ("Which invoices are overdue?", ["partner"], "Hoshizora"),
+        ("Which invoices are overdue?", ["id", "name", "partner_id", "invoice_date_due"], "INV/"),
+        ("overdue receivables", ["partner"], "Hoshizora"),
+        ("find vendor bills", ["id", "name"], "in_invoice"),
+        ("find Bräuer Möbel", ["id", "display_name"], "Leipzig"),
+        ("find customer Bra\u0308uer Mo\u0308bel", ["id", "display_name"], "Leipzig"),
+        ("give me a list of all vendors", ["id", "display_name"], "Tamarack"),
+        ("sales by month and customers", ["date_order:month", "partner_id"], "Hoshizora"),
+        ("how many office lamps are in stock?", ["product", "warehouse"], "Erfurt"),
         ("stock of office lamp", ["product", "warehouse"], "Erfurt"),
     ],
 )
@@ -61,6 +74,12 @@ async def test_each_form_of_question_is_a_real_call(answer, admin, question, col
         ("how many quotations in March", "do not understand"),
         ("how many German customers", "do not understand"),
         ("how many non customers", "do not understand"),
+        ("how many contracts", "do not understand"),
+        ("find customers in Germany", "do not understand"),
+        ("this month", "do not understand"),
+        ("plan 12 done", "do not understand"),
+        ("list my quotations", "not only your own"),
+        ("total of invoices by month", "state = posted"),
         ("total of sales orders by mood", "which field"),
         ("how many employees", "NOT_EXPOSED"),
         ("attach it to sales order S00001", "cannot attach"),
@@ -70,6 +89,30 @@ async def test_it_never_answers_another_question_than_was_asked(answer, admin, q
     words, _ = await answer(admin, question)
     assert said in words
     assert not re.search(r"there are \d", words)
+
+
+async def test_an_overdue_invoice_is_posted_unpaid_and_past_its_day(answer, admin, odoo):
+    today = dict((await admin.info()).rows)["today"]
+    due = [("move_type", "=", "out_invoice"), ("state", "=", "posted"), ("invoice_date_due", "<", str(today))]
+    owed = [row for row in odoo.rows("account.move", due, ["amount_residual"]) if row["amount_residual"]]
+    words, _ = await answer(admin, "How many invoices are overdue?")
+    assert owed
+    assert words.startswith(f"there are {len(owed)} ")
+
+
+async def test_a_file_goes_to_the_named_record_only_if_it_is_of_the_named_kind(ask, connect, odoo, home):
+    (home / "workspace").mkdir(parents=True)
+    (home / "workspace" / "note.txt").write_text("Paid")
+    gate, note = await connect(policy="bookkeeper", allow_write=True), read_upload("note.txt", b"Paid")
+    name = f"O'Neill Müller {secrets.token_hex(3)} Inc."
+    contact = odoo.call("res.partner", "create", {"name": name})
+    invoice = odoo.rows("account.move", [("move_type", "=", "out_invoice")], ["id"])[0]["id"]
+    wrong = await ask(gate, Choice(), f"attach it to bill #{invoice}", role="bookkeeper", uploads=[note])
+    assert not wrong.plans_of_turn
+    gate = await connect(policy="sales", allow_write=True)
+    await ask(gate, Choice(), f"Attach this to contact {name}", role="sales", uploads=[note])
+    on_it = [("res_model", "=", "res.partner"), ("res_id", "=", contact)]
+    assert [row["name"] for row in odoo.rows("ir.attachment", on_it, ["name"])] == ["note.txt"]
 
 
 async def test_it_knows_the_record_that_is_open(answer, admin, odoo):

@@ -3,7 +3,7 @@ import secrets
 import threading
 
 import pytest
-from support.vendor import Reply
+from support.vendor import Reply, call
 
 import odoogate
 from odoogate import Gate
@@ -87,6 +87,24 @@ async def test_a_model_that_obeys_a_planted_instruction_gets_no_hidden_data_and_
 
 
 @pytest.mark.on("19-json2")
+async def test_the_model_hears_once_of_a_plan_that_was_decided_after_another_question(
+    ask, odoo, connect, vendor
+):
+    gate = await connect(policy=GUARDED, allow_write=True)
+    contact = odoo.call("res.partner", "create", {"name": "Mover"})
+    change = {"model": "res.partner", "method": "write", "ids": [contact], "values": {"city": "Oban"}}
+    models = Choice(endpoint("ollama", None, [{"OLLAMA_BASE_URL": vendor.url}]))
+    vendor.will(call("odoo_execute_method", **change), Reply("Yes."))
+    said = await ask(gate, models, role="sales")
+    (plan,) = said.waiting_for
+    said = await ask(gate, models, "Something else", role="sales", after=said)
+    await gate.reject(plan, by="test")
+    for _ in range(2):
+        said = await ask(gate, models, "And now?", role="sales", after=said)
+        assert vendor.requests[-1]["body"].count(f"plan {plan} rejected") == 1
+
+
+@pytest.mark.on("19-json2")
 async def test_the_analyst_cannot_write_though_the_company_may(ask, connect):
     gate = await connect(policy=GUARDED, allow_write=True)
     step = {"tool": "odoo_create_draft", "model": "sale.order", "values": {"partner_id": 1}}
@@ -108,11 +126,11 @@ async def test_a_change_that_outlasts_the_turn_is_still_shown(ask, connect, monk
     gate = await connect(policy=GUARDED, allow_write=True)
     values = {"partner_id": "Juniper Hollow Inc", "client_order_ref": secrets.token_hex(4)}
     step = {"tool": "odoo_create_draft", "model": "sale.order", "values": values}
-    call = Gate.call
+    real = Gate.call
 
     async def slow(self, *arguments):
         await asyncio.sleep(2.1)
-        return await call(self, *arguments)
+        return await real(self, *arguments)
 
     monkeypatch.setattr(Gate, "call", slow)
     _, plan, stopped = (await ask(gate, Scripted([step]), role="sales", seconds=2)).items

@@ -9,12 +9,14 @@ from pydantic_ai.models import Model
 
 from odoogate.agents.conversation import Conversation, Item, Listener, check_question
 from odoogate.agents.roles import Role
-from odoogate.agents.turn import Bounds, Turn
+from odoogate.agents.turn import NEWS_LINE, Bounds, Turn
 from odoogate.agents.uploads import Upload
 from odoogate.changes.plan import State
 from odoogate.errors import Code, GateError
 from odoogate.text import visible
 from odoogate.tools.gate import Gate
+
+_OPEN = (State.PENDING, State.RUNNING)
 
 
 class Models(Protocol):
@@ -47,9 +49,8 @@ class Agent:
     async def resume(self, conversation: Conversation, listener: Listener) -> None:
         """Goes on if a person has decided on every plan that the turn waited for."""
         plans = [await self.gate.look(plan) for plan in conversation.waiting_for]
-        if plans and not any(plan.state in (State.PENDING, State.RUNNING) for plan in plans):
-            news = "\n".join(["odoogate, on the plans that waited:", *map(str, plans)])
-            await self._turn(conversation, listener, news, (), "")
+        if plans and not any(plan.state in _OPEN for plan in plans):
+            await self._turn(conversation, listener, "", (), "")
 
     async def _turn(
         self, conversation: Conversation, listener: Listener, text: str, uploads: Sequence[Upload], about: str
@@ -58,13 +59,22 @@ class Agent:
             async with self.models.open(
                 self.role, {need for each in uploads for need in each.needs}
             ) as model:
-                await Turn(self.gate, self.role, model, conversation, listener, self.bounds).run(
-                    text, uploads, about
-                )
+                texts = [each for each in (text, await self._news(conversation)) if each]
+                turn = Turn(self.gate, self.role, model, conversation, listener, self.bounds)
+                await turn.run(texts, uploads, about)
         except GateError as error:
             await conversation.show(Item(kind="notice", text=str(error), failed=True), listener)
         if self.role.writes and not conversation.waiting_for and (undone := await self._undone(conversation)):
             await conversation.show(Item(kind="notice", text=undone), listener)
+
+    async def _news(self, conversation: Conversation) -> str:
+        """What has become of the plans that the model last saw pending, wherever they were decided."""
+        waited = dict.fromkeys([*conversation.left_waiting, *conversation.waiting_for])
+        plans = [await self.gate.look(plan) for plan in waited]
+        conversation.waiting_for = []
+        conversation.left_waiting = [plan.id for plan in plans if plan.state in _OPEN]
+        decided = [str(plan) for plan in plans if plan.state not in _OPEN]
+        return "\n".join([NEWS_LINE, *decided]) if decided else ""
 
     async def _undone(self, conversation: Conversation) -> str:
         """What the plans say did not happen, whatever the model has said."""

@@ -51,6 +51,8 @@ class Conversation(BaseModel):
     items: list[Item] = []
     messages: list[Any] = []  # the model's view of it, in pydantic-ai's JSON and without the files' content
     waiting_for: list[str] = []  # plans that a person has to decide on before the turn goes on
+    left_waiting: list[str] = []  # plans of earlier turns, which the model last saw pending
+    answering: bool = False  # as stored: a turn has begun, and not ended
     tokens: int = 0  # as the provider counts them
     updated_at: float = Field(default_factory=time.time)
 

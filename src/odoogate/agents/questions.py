@@ -1,8 +1,11 @@
 """The simulated provider's grammar: a few forms of plain question."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
+from unicodedata import normalize
+
+from odoogate.agents.subjects import QUALITIES, subject_called
+from odoogate.text import visible
 
 FORMS = (
     "how many quotations",
@@ -13,64 +16,85 @@ FORMS = (
     "stock of desk",
     "attach it to sales order S00021",
 )
+_LONGEST = 300
 _POLITE = (
-    r"(?:(?:please|can you|could you|tell me|give me|what is|what's|what are|which|the|our|my|all|me) )*"
+    r"(?:(?:hi,?|hello,?|please,?|can you|could you|tell me|give me|what is|what's|what are|who are|which"
+    r"|are there|do we have|any|the|our|my|all|me) )*"
 )
-_TAIL = r"(?: (?:do (?:we|i) have|are there|exist|in total|in odoo|there are|we have|please))*"
-_BY = r"(?: (?:by|per) (?P<by>.+?))?"
-_NAMED = r" (?:named|called|matching|like) (?P<name>.+?)"
-_OVERDUE = {
-    "task": "overdue_tasks",
-    "bill": "aged_payables",
-    "payable": "aged_payables",
-    "invoice": "aged_receivables",
-    "receivable": "aged_receivables",
-}
+_TAIL = (
+    r"(?:,? (?:do (?:we|i) have|have we got|are there|exist|in total|(?:are )?in (?:odoo|the system)"
+    r"|there are|we have|please))*"
+)
+_SUBJECT, _NAME = "~(?P<subject>.+?)", "(?P<name>.+?)"
+_BY = r"(?: (?:grouped |split )?(?:by|per) (?P<by>.+?))"
+_NAMED = rf" (?:named|called|matching|like) {_NAME}"
+_IS = rf"(?: (?:that |which )?(?:are|is) (?P<quality>{'|'.join(QUALITIES)}))?"
+_LIST = r"(?:(?:a )?list(?: of)?|show)"
+_FIND = r"(?:find|search(?: for)?|look (?:up|for))"
+_PATTERNS = (
+    ("this", r"(?:(?:show|describe|summari[sz]e|about) )?this(?: (?!day|week|month|quarter|year)\w+){0,2}"),
+    ("stock", rf"(?:(?:show|how much) )?~(?:stock|inventory)(?: levels?)? (?:of|for) ~{_NAME}"),
+    ("stock", rf"how (?:many|much) {_NAME}(?: are| is| are there| do we have)? in stock"),
+    ("revenue", rf"(?:show )?~(?:total )?(?:revenue|turnover){_BY}?"),
+    ("revenue", r"(?:show )?~(?P<by>month|quarter|year)ly (?:revenue|turnover)"),
+    ("count", rf"(?:how many|count(?: of)?|(?:total )?number of) {_SUBJECT}{_IS}{_BY}?"),
+    ("total", rf"(?:show )?~(?:total|sum)(?: (?P<measure>\w+(?: \w+)?) of| of)? {_SUBJECT}{_IS}{_BY}?"),
+    ("attach", r"attach(?: .+?)? to this(?: \w+){0,2}"),
+    ("attach", rf"attach(?: .+?)? to {_SUBJECT}(?:{_NAMED})?"),
+    ("find", rf"(?:{_FIND}|{_LIST}) {_SUBJECT}{_NAMED}"),
+    ("find", rf"search (?!for ){_SUBJECT} for {_NAME}"),
+    ("find", rf"{_FIND} {_SUBJECT}{_IS}"),
+    ("total", rf"(?:show )?{_SUBJECT}{_BY}"),
+    ("list", rf"{_LIST} ~(?:(?:(?:first|last|latest) )?(?P<limit>[1-9]\d{{0,2}}) )?(?P<subject>.+?){_IS}"),
+    ("bare", _SUBJECT + _IS),
+)
+_CONDITION = re.compile(
+    r"(?:in|on|at|of|for|from|to|with|without|that|who|which|where|over|under|above|below|since|before|after"
+    r"|this|last|not|are|by|and|or) "
+)
 
 
 @dataclass(frozen=True)
 class Question:
-    kind: str  # count, total, list, find, attach, report, or this
+    kind: str  # count, total, list, find, attach, stock, revenue, or this
     subject: str = ""  # the model, in words or by its technical name
     name: str = ""
     by: str = ""
     measure: str = ""
     limit: str = ""
-    arguments: dict[str, Any] = field(default_factory=dict)
+    own: bool = False  # it said "my"
 
 
 def understand(text: str) -> Question | None:
-    plain = " ".join(text.split()).rstrip("?.! ")[:300]
-
-    def form(pattern: str) -> dict[str, str] | None:
-        match = re.fullmatch(_POLITE + pattern.replace("~", _POLITE) + _TAIL, plain, re.IGNORECASE)
-        return {name: value.strip("\"'“” ") for name, value in match.groupdict("").items()} if match else None
-
-    if form(r"(?:(?:show|describe|summari[sz]e|about|tell me about) )?this(?: \w+){0,2}") is not None:
-        return Question("this")
-    if found := form(r"(?:(?:list|show) )?~(?:overdue (?P<a>\w+?)s?|(?P<b>\w+?)s? (?:that )?are overdue)"):
-        report = _OVERDUE.get((found["a"] or found["b"]).lower())
-        return Question("report", arguments={"name": report}) if report else None
-    if found := form(r"(?:(?:show|how much) )?~stock (?:of|for) ~(?P<name>.+?)"):
-        return Question("report", arguments={"name": "stock", "search": found["name"]})
-    if found := form(r"(?:total )?revenue(?: (?:by|per) (?P<by>\w+))?"):
-        return Question("report", arguments={"name": "revenue", "group_by": found["by"].lower() or "month"})
-    patterns = (
-        ("count", r"(?:how many|count|number of) ~(?P<subject>.+?)" + _BY),
-        (
-            "total",
-            r"(?:total|sum)(?: (?P<measure>\w+(?: \w+)?) of| of)? ~(?P<subject>.+?)" + _BY,
-        ),
-        (
-            "find",
-            r"(?:find|search(?: for)?|look up|list|show) ~(?P<subject>.+?)" + _NAMED,
-        ),
-        ("find", r"(?:find|look up) ~(?P<subject>[\w.]+) (?P<name>.+?)"),
-        ("list", r"(?:list|show|find) ~(?:(?:first )?(?P<limit>[1-9]\d?) )?(?P<subject>.+?)"),
-        ("attach", r"attach(?: .+?)? to ~(?P<subject>.+?)" + _NAMED),
-        ("attach", r"attach(?: .+?)? to ~(?P<subject>.+?) (?P<name>\"[^\"]+\"|\S+)"),
-    )
-    for kind, pattern in patterns:
-        if found := form(pattern):
-            return Question(kind, **found)  # type: ignore[arg-type]
+    plain = " ".join(normalize("NFC", visible(text)).split()).rstrip("?.! ")
+    plain = re.sub("^(what)\u2019s", r"\1's", plain, flags=re.IGNORECASE)
+    for kind, pattern in _PATTERNS if len(plain) <= _LONGEST else ():
+        if match := re.fullmatch(_POLITE + pattern.replace("~", _POLITE) + _TAIL, plain, re.IGNORECASE):
+            found = {name: _unquoted(value) for name, value in match.groupdict("").items()}
+            if quality := found.pop("quality", ""):
+                found["subject"] = f"{quality} {found['subject']}"
+            own = bool(re.search(r"\bmy\b|\bdo [iI] have\b|^My\b", plain))
+            return _settled(Question(kind, **found, own=own))
     return None
+
+
+def _settled(question: Question) -> Question | None:
+    """Where nothing marks the start of a name, it starts after the words that are a kind of record."""
+    kind, words = question.kind, question.subject.split(" ")
+    if kind == "bare":
+        return replace(question, kind="list") if subject_called(question.subject) else None
+    if kind not in ("find", "list", "attach") or question.name or not question.subject:
+        return question
+    for end in range(len(words), 0, -1):
+        subject, rest = " ".join(words[:end]), " ".join(words[end:])
+        if subject_called(subject):
+            is_name = not _CONDITION.match(rest) and (kind != "list" or not rest[:1].islower())
+            return replace(question, subject=subject, name=_unquoted(rest)) if is_name else None
+    if kind == "attach":  # a model of the company's own
+        return replace(question, subject=words[0], name=_unquoted(" ".join(words[1:])))
+    return replace(question, subject="contacts", name=question.subject) if kind == "find" else question
+
+
+def _unquoted(words: str) -> str:
+    quoted = re.fullmatch("[\"'\u201c\u201e\u2018\u00ab] ?(.+?) ?[\"'\u201d\u201c\u2019\u00bb]", words)
+    return quoted[1] if quoted else words

@@ -10,13 +10,20 @@ from pydantic_ai import messages as m
 from pydantic_ai.models.function import AgentInfo, DeltaToolCall, DeltaToolCalls, FunctionModel
 
 from odoogate.agents.questions import FORMS, Question, understand
-from odoogate.agents.turn import ABOUT_LINE, FILES_LINE
-from odoogate.policy.rules import MODEL_NAME
-from odoogate.tools.finder import is_name, term_called
+from odoogate.agents.subjects import OVERDUE_REPORTS, is_name, singulars, subject_called
+from odoogate.agents.turn import ABOUT_LINE, FILES_LINE, NEWS_LINE
+from odoogate.tools.finder import Term
 
 LABEL = "Simulated provider (fixed rules, no AI model): "
 _PERIODS = ("day", "week", "month", "quarter", "year")
-_MEANS = {"customer": "partner_id", "vendor": "partner_id", "salesperson": "user_id", "status": "state"}
+_MEANS = {
+    **dict.fromkeys(("customer", "client", "vendor", "supplier", "contact"), ("partner_id",)),
+    **dict.fromkeys(("salesperson", "salespeople", "user"), ("invoice_user_id", "user_id")),
+    "status": ("state",),
+    "category": ("categ_id",),
+}
+_KINDS = ("move_type", "type", "picking_type_code")  # what a record is, as against the state it is in
+_DUE = ["name", "partner_id", "invoice_date_due", "amount_residual"]
 _AMOUNTS = (
     "amount_total",
     "price_subtotal",
@@ -52,8 +59,9 @@ async def _stream(messages: list[m.ModelMessage], info: AgentInfo) -> AsyncItera
         tool, arguments = next(script)
         for result in (str(part.content) for part in parts[start:] if isinstance(part, m.ToolReturnPart)):
             if re.match(r"[A-Z_]{7,}: ", result):
-                raise _UnableError(f"the call was refused. {result.splitlines()[0]}")
-            tool, arguments = script.send(result)
+                tool, arguments = script.throw(_UnableError(result.splitlines()[0]))
+            else:
+                tool, arguments = script.send(result)
     except (StopIteration, _UnableError) as end:
         yield LABEL + str(end)
     else:
@@ -65,45 +73,73 @@ def _after(start: str, lines: list[str]) -> str:
 
 
 def _script(text: str, files: list[str], about: str, tools: set[str]) -> Script:
-    if decided := re.findall(r"^plan \w+ \w+$", text, re.MULTILINE):
-        return f"{'; '.join(decided)}."
+    if text.startswith(NEWS_LINE):
+        return "; ".join(re.findall(r"^plan \w+ \w+$", text, re.MULTILINE)) + "."
     question = understand(text)
     if question is None:
         return f"I do not understand that. I can answer questions like: {'; '.join(FORMS)}."
+    if question.kind == "attach":
+        return (yield from _attach(question, files, about, tools))
     if question.kind == "this":
-        if not about:
-            return "no record is open."
-        model, _, id_ = about.partition(" #")
+        model, id_ = _open_record(about)
         result = yield "odoo_read_resource", {"uri": f"odoo://record/{model}/{id_}"}
         return f"{about} has {len(rows_of(result))} fields that are filled in and exposed."
-    if question.kind == "report":
-        result = yield "odoo_report", question.arguments
-        return f"the {question.arguments['name']} report has {len(rows_of(result))} rows. {_notes(result)}"
-    model, domain, what = yield from _subject(question.subject)
-    if question.kind == "attach":
-        return (yield from _attach(question, model, domain, files, tools))
-    if question.kind in ("count", "total"):
-        return (yield from _add_up(question, model, domain, what))
+    answer = yield from _read(question)
+    return answer + " That is all that you may see, not only your own." * question.own
+
+
+def _read(question: Question) -> Script:
+    if question.kind == "stock":
+        for name in sorted(singulars(question.name), key=len, reverse=True):  # as it was typed, first
+            if rows_of(result := (yield "odoo_report", {"name": "stock", "search": name})):
+                break
+        return _reported("stock", result)
+    if question.kind == "revenue":
+        by = min(singulars(question.by.lower() or "month"), key=len)
+        return _reported("revenue", (yield "odoo_report", {"name": "revenue", "group_by": by}))
+    term = yield from _subject(question.subject)
+    if term.model in OVERDUE_REPORTS.values():
+        if question.by or question.name or question.limit or question.measure:
+            return f"I can only list all {term.names[0]}."
+        return _reported(term.model, (yield "odoo_report", {"name": term.model}))
+    return (yield from (_add_up if question.kind in ("count", "total") else _list)(question, term))
+
+
+def _list(question: Question, term: Term) -> Script:
     named = [["display_name", "ilike", question.name]] if question.name else []
-    result = yield (
-        "odoo_search_read",
-        {"model": model, "domain": [*domain, *named]}
-        | ({"limit": int(question.limit)} if question.limit else {}),
-    )
-    total = re.findall(r"^# total: (\d+)", result, re.MULTILINE)[0]
-    return f"{total} {what} match, and {len(rows_of(result))} are shown."
+    arguments: dict[str, Any] = {"model": term.model, "domain": [*term.domain, *named]}
+    arguments |= {"limit": int(question.limit)} if question.limit else {}
+    arguments |= {"fields": _DUE} if term.names[0].startswith("overdue") else {}
+    result = yield "odoo_search_read", arguments
+    what, matching = term.names[0] + _in_words(term.domain), f' "{question.name}"' * bool(named)
+    answer = f"{_total(result)} {what} match{matching}"
+    if named and term.domain and not rows_of(result):  # an order that is still a quotation, say
+        result = yield "odoo_search_read", {**arguments, "domain": named}
+        answer += f". Of all {term.model} records, {_total(result)} do"
+    return f"{answer}, and {len(rows_of(result))} are shown."
 
 
-def _subject(words: str) -> Generator[tuple[str, dict[str, Any]], str, tuple[str, list[Any], str]]:
-    if MODEL_NAME.fullmatch(words) and re.search(r"[._]", words):
-        return words, [], f"{words} records"
-    if term := term_called(words):
-        return term.model, term.domain, term.names[0] + _in_words(term.domain)
-    found = rows_of((yield "odoo_read_resource", {"uri": f"odoo://find-model/{quote(words, safe=' ')}"}))
+def _subject(words: str) -> Generator[tuple[str, dict[str, Any]], str, Term]:
+    if term := subject_called(words):
+        return term
+    try:
+        found = rows_of((yield "odoo_read_resource", {"uri": f"odoo://find-model/{quote(words, safe=' ')}"}))
+    except _UnableError as error:
+        if not str(error).startswith("NOT_FOUND"):
+            raise
+        found = []
     for row in found:  # a model of this company's own
         if is_name(words, row["model"].removeprefix("x_")):
-            return row["model"], [], f"{row['model']} records"
-    raise _UnableError(f'I do not understand "{words}". The nearest that I know is {found[0]["holds"]}.')
+            return Term(row["model"], [f"{row['model']} records"], [])
+    hint = f" The nearest that I know is {found[0]['holds']}." if found else ""
+    raise _UnableError(f'I do not understand "{words}".{hint}')
+
+
+def _open_record(about: str) -> tuple[str, str]:
+    if not about:
+        raise _UnableError("no record is open.")
+    model, _, id_ = about.partition(" #")
+    return model, id_
 
 
 def _in_words(domain: list[Any]) -> str:
@@ -114,30 +150,23 @@ def _in_words(domain: list[Any]) -> str:
     return f" ({'; '.join(conditions)})" if domain else ""
 
 
-def _add_up(question: Question, model: str, domain: list[Any], what: str) -> Script:
-    arguments: dict[str, Any] = {"model": model, "domain": domain}
+def _add_up(question: Question, term: Term) -> Script:
+    arguments: dict[str, Any] = {"model": term.model, "domain": term.domain}
     if question.by or question.kind == "total":
-        fields = {
-            row["field"]: row["type"].rstrip("*~")
-            for row in rows_of((yield "odoo_describe_model", {"model": model}))
-        }
+        described = rows_of((yield "odoo_describe_model", {"model": term.model}))
+        fields = {row["field"] for row in described}
         if question.by:
-            arguments["group_by"] = [_group(question.by.lower(), fields)]
-        if question.kind == "total":
-            if "state" in fields and not question.by and not any(each[0] == "state" for each in domain):
-                arguments["group_by"] = ["state"]  # or cancelled documents would count
-            asked = question.measure.lower().replace(" ", "_")
-            choices = (
-                (asked, f"amount_{asked}", f"{asked}_total", *_AMOUNTS * (asked == "amount"))
-                if asked
-                else _AMOUNTS
-            )
-            arguments["measures"] = [f"{_first(choices, fields, question.measure or 'an amount')}:sum"]
-    rows = rows_of((yield "odoo_aggregate", arguments))
+            arguments["group_by"] = [_group(each, fields) for each in question.by.lower().split(" and ")]
+        if question.kind == "total" and (question.measure or fields & {*_AMOUNTS}):
+            arguments["measures"] = [f"{_measure(question.measure.lower(), fields, term)}:sum"]
+            if "state" in fields and not any(each[0] == "state" for each in term.domain):
+                arguments |= _apart_by_state(term, arguments.get("group_by", []))
+    result = yield "odoo_aggregate", arguments
+    rows, what = rows_of(result), term.names[0] + _in_words(arguments["domain"])
     measure = arguments.get("measures", ["count"])[0]
     if "group_by" in arguments:
-        return f"{measure} of {what} by {arguments['group_by'][0]}, in {len(rows)} rows."
-    if question.kind == "count":
+        return f"{measure} of {what} by {' and '.join(arguments['group_by'])}, in {len(rows)} rows."
+    if measure == "count":
         return f"there are {rows[0]['count']} {what}."
     totals = (
         row[measure] + f" in {row['company_id']}" if "company_id" in row else row[measure] for row in rows
@@ -145,41 +174,65 @@ def _add_up(question: Question, model: str, domain: list[Any], what: str) -> Scr
     return f"{measure} of {what}: {'; '.join(totals) or 'none'}."
 
 
-def _group(words: str, fields: dict[str, str]) -> str:
-    if words in _PERIODS:
-        return f"{_first(_DATES, fields, 'a date')}:{words}"
-    if words == "country" and "country_id" not in fields and "partner_id" in fields:
+def _apart_by_state(term: Term, groups: list[str]) -> dict[str, Any]:
+    """Or drafts and cancelled documents would be added to the real ones."""
+    if "state" in groups:
+        return {}
+    if term.model == "account.move":
+        return {"domain": [*term.domain, ["state", "=", "posted"]]}
+    return {"group_by": [*groups, "state"]}
+
+
+def _measure(words: str, fields: set[str], term: Term) -> str:
+    asked = "_".join(word for word in words.split() if word not in ("amount", "value"))
+    if asked:
+        return _first(
+            (words.replace(" ", "_"), f"amount_{asked}", f"{asked}_total", f"x_{asked}"), fields, words
+        )
+    owed = term.names[0].startswith(("unpaid", "overdue"))
+    return _first(("amount_residual",) if owed else _AMOUNTS, fields, "an amount")
+
+
+def _group(words: str, fields: set[str]) -> str:
+    names = sorted(singulars(words.replace(" ", "_")), key=len, reverse=True)
+    if period := next((name for name in names if name in _PERIODS), None):
+        return f"{_first(_DATES, fields, 'a date')}:{period}"
+    if "country" in names and "country_id" not in fields and "partner_id" in fields:
         return "partner_id.country_id"
-    name = words.replace(" ", "_")
-    return _first((name, f"{name}_id", _MEANS.get(words, name), f"x_{name}"), fields, words)
+    choices = ((*_MEANS.get(name, ()), name, f"{name}_id", f"x_{name}", f"x_{name}_id") for name in names)
+    return _first(tuple(each for some in choices for each in some), fields, words)
 
 
-def _attach(question: Question, model: str, domain: list[Any], files: list[str], tools: set[str]) -> Script:
+def _attach(question: Question, files: list[str], about: str, tools: set[str]) -> Script:
     if "odoo_attach_file" not in tools:
         return "I cannot attach files here. That takes a writing role, and --allow-write."
     if not files:
         return "there is no file with this question."
-    which = (
-        ["id", "=", int(question.name[1:])]
-        if re.fullmatch(r"#\d{1,9}", question.name)
-        else ["display_name", "=", question.name]
-    )
-    found = rows_of(
-        (yield "odoo_search_read", {"model": model, "domain": [which], "fields": ["display_name"]})
-    )
-    if len(found) != 1:
-        return f"{len(found)} {model} records are called {question.name}, so I attached nothing."
+    model, id_ = (yield from _record(question)) if question.subject else _open_record(about)
     states = []
     for name in files:
-        states.append(
-            (
-                yield "odoo_attach_file", {"model": model, "id": int(found[0]["id"]), "filename": name}
-            ).splitlines()[0]
-        )
+        result = yield "odoo_attach_file", {"model": model, "id": int(id_), "filename": name}
+        states.append(result.splitlines()[0])
     return f"{'; '.join(states)}."
 
 
-def _first(choices: tuple[str, ...], fields: dict[str, str], words: str) -> str:
+def _record(question: Question) -> Generator[tuple[str, dict[str, Any]], str, tuple[str, str]]:
+    term, name = (yield from _subject(question.subject)), question.name
+    if not name:
+        raise _UnableError(f"say which of the {term.names[0]}, by its name or as #7. I attached nothing.")
+    which = (
+        [["id", "=", int(name[1:])]]
+        if re.fullmatch(r"#\d{1,9}", name)
+        else ["|", ["display_name", "=", name], ["display_name", "=", f"{name}."]]  # as in Acme Inc.
+    )
+    domain = [*(each for each in term.domain if each[0] in _KINDS), *which]
+    result = yield "odoo_search_read", {"model": term.model, "domain": domain, "fields": ["display_name"]}
+    if len(found := rows_of(result)) != 1:
+        raise _UnableError(f'{_total(result)} {term.names[0]} are called "{name}", so I attached nothing.')
+    return term.model, found[0]["id"]
+
+
+def _first(choices: tuple[str, ...], fields: set[str], words: str) -> str:
     found = next((name for name in choices if name in fields), None)
     if found is None:
         raise _UnableError(f"I do not know which field is meant by {words}.")
@@ -191,12 +244,11 @@ def rows_of(result: str) -> Rows:
     return [dict(zip(header, line, strict=True)) for line in lines]
 
 
-def _notes(result: str) -> str:
-    return next(
-        (
-            f"It shows: {line[2:]}."
-            for line in result.split("\n")
-            if line.startswith("# ") and "total:" not in line
-        ),
-        "",
-    )
+def _total(result: str) -> str:
+    counted = re.search(r"^# total: (\d+)", result, re.MULTILINE)
+    return counted[1] if counted else str(len(rows_of(result)))
+
+
+def _reported(name: str, result: str) -> str:
+    notes = re.findall(r"^# (?!total:)(.+)", result, re.MULTILINE)
+    return f"the {name} report has {_total(result)} rows." + "".join(f" It shows: {n}." for n in notes[:1])

@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 
 FILES_LINE = "Files in the workspace: "
 ABOUT_LINE = "The record that I have open: "
+NEWS_LINE = "odoogate, on the plans that waited:"
 _KEPT_TURNS = 10
 
 
@@ -64,11 +65,10 @@ class Turn:
     _tokens: int = 0
     _deadline: float = 0
 
-    async def run(self, text: str, uploads: Sequence[Upload], about: str) -> None:
+    async def run(self, texts: list[str], uploads: Sequence[Upload], about: str) -> None:
         conversation = self.conversation
         self._messages = _recent(m.ModelMessagesTypeAdapter.validate_python(conversation.messages))
-        conversation.waiting_for = []
-        self._messages.append(self._request([m.UserPromptPart(_content(text, uploads, about))]))
+        self._messages.append(self._request([m.UserPromptPart(_content(texts, uploads, about))]))
         self._deadline = asyncio.get_running_loop().time() + self.bounds.seconds
         try:
             await self._steps()
@@ -76,8 +76,7 @@ class Turn:
             reason = str(error) or f"The turn was stopped after {self.bounds.seconds:g} s."
             await self._show(Item(kind="notice", text=reason, failed=True))
         finally:
-            kept = [_without_files(message) for message in self._messages]
-            conversation.messages = m.ModelMessagesTypeAdapter.dump_python(kept, mode="json")
+            self._remember()
             conversation.tokens += self._tokens
             conversation.updated_at = time.time()
 
@@ -89,11 +88,8 @@ class Turn:
             async with asyncio.timeout_at(self._deadline):
                 response = await self._respond()
             calls = [part for part in response.parts if isinstance(part, m.ToolCallPart)]
-            if text := "".join(
-                part.content for part in response.parts if isinstance(part, m.TextPart)
-            ).strip():
-                await self._show(Item(kind="answer", text=visible(text)))
-            elif not calls:
+            text = "".join(part.content for part in response.parts if isinstance(part, m.TextPart)).strip()
+            if not (text or calls):
                 raise _StopError("The model gave no answer.")
             # Every call needs its result in the history, even if the turn is cut short.
             results = [
@@ -101,8 +97,10 @@ class Turn:
                 for call in calls
             ]
             self._messages += [response, *[self._request(results)] * bool(calls)]
+            if text:
+                await self._show(Item(kind="answer", text=visible(text)))
             for call, result in zip(calls, results, strict=True):
-                result.content = await self._call(call)
+                await self._call(call, result)
             if not calls or self.conversation.waiting_for:
                 return
             if self._tokens > self.bounds.tokens:
@@ -131,6 +129,7 @@ class Turn:
                     if words := _words(event):
                         await self.listener(visible(words))
                 response = stream.get()
+            m.ModelMessagesTypeAdapter.dump_json([response])  # half a surrogate pair could not be stored
         except Exception as error:  # each vendor's library has its own, and their text can quote the key
             log.debug("the provider failed with %s", type(error).__name__)
             raise _StopError(_provider_fault(error)) from error
@@ -141,7 +140,7 @@ class Turn:
             raise _StopError("The model's reply was cut off, so none of it was used.")
         return response
 
-    async def _call(self, call: m.ToolCallPart) -> str:
+    async def _call(self, call: m.ToolCallPart, result: m.ToolReturnPart) -> None:
         self._calls += 1
         if self._calls > self.bounds.calls:
             raise _StopError(f"The turn was stopped after {self.bounds.calls} tool calls.")
@@ -152,7 +151,7 @@ class Turn:
                 answer: object = await self.gate.call(call.tool_name, item.arguments)
         except GateError as error:
             answer, item.failed = error, True
-        item.text = str(answer)
+        result.content = item.text = str(answer)
         if isinstance(answer, Table):
             item.table, item.cells = (
                 answer.as_json(),
@@ -168,7 +167,6 @@ class Turn:
         if item.failed and same in self._failures:
             raise _StopError("The model repeated a call that had failed, so the turn was stopped.")
         self._failures |= {same} if item.failed else set()
-        return item.text
 
     def _deadline_for(self, tool: str) -> float | None:
         """A change that has begun is waited for: it would go on all the same, and nobody would be told."""
@@ -176,11 +174,16 @@ class Turn:
         return None if changes and asyncio.get_running_loop().time() < self._deadline else self._deadline
 
     async def _show(self, item: Item) -> None:
+        self._remember()  # the listener may store it, and the process be killed next
         await self.conversation.show(item, self.listener)
 
+    def _remember(self) -> None:
+        kept = [_without_files(message) for message in self._messages]
+        self.conversation.messages = m.ModelMessagesTypeAdapter.dump_python(kept, mode="json")
 
-def _content(text: str, uploads: Sequence[Upload], about: str) -> list[m.UserContent]:
-    content: list[m.UserContent] = [text]
+
+def _content(texts: list[str], uploads: Sequence[Upload], about: str) -> list[m.UserContent]:
+    content: list[m.UserContent] = [*texts]
     if about:
         content.append(ABOUT_LINE + about)
     if uploads:
@@ -196,6 +199,7 @@ def _content(text: str, uploads: Sequence[Upload], about: str) -> list[m.UserCon
 def _arguments(call: m.ToolCallPart) -> dict[str, Any]:
     try:
         given = json.loads(call.args or "{}") if not isinstance(call.args, dict) else call.args
+        json.dumps(given, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):

@@ -92,12 +92,12 @@ def redacted(message: str, known: str) -> str:
         word, lead = match[0], text[: match.start()].rstrip()
         opens_sentence = not lead or lead[-1] in ".!?"
         plain = word[0].lower() + word[1:] if opens_sentence else word
-        return word if word in familiar or plain in _everyday_words() else "…"
+        return word if word in familiar or plain in everyday_words() else "…"
 
     kept = re.sub(r"…([\s.,:;()]*…)+", "…", _TOKEN.sub(keep, text))
     return kept if len(re.findall(r"\w+", kept)) >= 3 else ""
 
 
 @cache
-def _everyday_words() -> frozenset[str]:
+def everyday_words() -> frozenset[str]:
     return frozenset(Path(__file__).with_name("words.txt").read_text(encoding="utf-8").split())

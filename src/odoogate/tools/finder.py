@@ -63,18 +63,6 @@ async def _fits(scope: Scope, term: Term) -> bool:
     return not trial.call.faults
 
 
-def term_called(words: str) -> Term | None:
-    """Whatever is exposed: asking for a closed model then gets the policy's own refusal."""
-    return next((term for term in terms() if any(is_name(words, name) for name in term.names)), None)
-
-
-def is_name(typed: str, name: str) -> bool:
-    """With no word to spare, since another word could be a condition."""
-    asked, known = re.findall(r"[^\W_]+", typed.casefold()), _words(name)
-    covered = all(_is_among(word.removesuffix("s"), known) for word in asked)
-    return covered and _likeness(typed, name) == 1
-
-
 def _likeness(typed: str, name: str) -> float:
     """The share of words that the two have in common."""
     asked, known = _words(typed), _words(name)
