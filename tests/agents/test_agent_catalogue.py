@@ -18,7 +18,7 @@ def place(name, home=None):
 
 def write(home, name, text):
     home.mkdir(exist_ok=True)
-    (home / name).write_text(text)
+    (home / name).write_text(text, encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", SEEING)
@@ -75,6 +75,9 @@ def test_a_stored_key_never_follows_an_address_from_the_environment(home, monkey
     write(home, file, text)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    with pytest.raises(GateError, match="OPENAI_BASE_URL is set, but not beside the key"):
+        Choice.of(load_settings(provider="openai"))
+    monkeypatch.delenv("OPENAI_BASE_URL")
     found = Choice.of(load_settings(provider="openai")).place
     assert (found.url, found.key.get_secret_value()) == (PROVIDERS["openai"].url, "stored")
     assert "stored" not in repr(found)
@@ -90,11 +93,27 @@ def test_a_provider_that_cannot_be_used_says_why(name, said):
     assert said in str(caught.value)
 
 
-def test_a_slip_in_the_catalogue_does_not_repeat_a_key(home):
-    write(home, "models.toml", '[openai]\napi_key = "sk-secret"')
-    with pytest.raises(GateError, match=r"openai\.api_key") as caught:
-        providers(home)
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('api_key = "sk-secret"', r"openai\.api_key"),
+        ('key = "sk-secret\u200b"', "Copy it again"),
+        ('key = "k"\nurl = "https://me:sk-secret@127.0.0.1/v1"', "must look like"),
+        ('key = "k"\nurl = "https://127.0.0.1/v1?key=sk-secret"', "must look like"),
+        ('key = "k"\nurl = "localhost:11434"', "must look like"),
+        ('tiers.balanced.text = "newer"', "say what newer can do"),
+    ],
+)
+def test_a_slip_in_the_catalogue_is_named_and_repeats_no_key(home, line, said):
+    write(home, "models.toml", f"[openai]\n{line}")
+    with pytest.raises(GateError, match=said) as caught:
+        endpoint("openai", home)
     assert "sk-secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_text_is_read_as_windows_saves_it(encoding):
+    assert read_upload("a.txt", "\ufeffGröße\r\n7".encode(encoding)).text == "Größe\n7"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +125,7 @@ def test_a_file_is_known_by_its_content_and_not_its_name(content, needs):
 
 
 @pytest.mark.parametrize(
-    "content", [b"PK\x03\x04\0\0", "Größe".encode("utf-16"), "Größe".encode("cp1252"), b""]
+    "content", [b"PK\x03\x04\0\0", "Größe".encode("utf-32"), "Größe".encode("cp1252"), b""]
 )
 def test_any_other_file_is_refused_by_name(content):
     with pytest.raises(GateError, match=r"'notes\.txt' is not"):

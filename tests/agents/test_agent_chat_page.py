@@ -4,7 +4,9 @@ import base64
 import os
 import re
 import secrets
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 from playwright.async_api import expect
@@ -13,6 +15,7 @@ from support.server import Server
 from support.vendor import Reply, call
 
 from odoogate.evals.task import HERE
+from odoogate.sandbox.process import poll
 
 pytestmark = pytest.mark.on("19-json2")
 RECEIPT = (HERE / "receipt.png").read_bytes()
@@ -142,6 +145,68 @@ async def test_answers_stream_with_tables_charts_and_links_and_stay_text(odoo, s
         await look(page, "chat-phone")
         assert await page.evaluate("document.documentElement.scrollWidth") == 390
     assert all(url.startswith(server.url) for url in page.asked)
+
+
+def sql(server, statement):
+    with closing(sqlite3.connect(server.home / "odoogate.sqlite3")) as store, store:
+        return store.execute(statement).fetchall()
+
+
+def posting(odoo):
+    line = {"name": "Nails", "price_unit": 5, "tax_ids": []}
+    values = {"move_type": "in_invoice", "invoice_date": "2026-03-02", "invoice_line_ids": [(0, 0, line)]}
+    vendor = odoo.call("res.partner", "create", {"name": f"Nailer {secrets.token_hex(3)}"})
+    bill = odoo.call("account.move", "create", {**values, "partner_id": vendor})
+    return bill, call("odoo_execute_method", model="account.move", method="action_post", ids=[bill])
+
+
+async def test_two_tabs_and_a_server_that_is_killed_in_a_turn(odoo, server, vendor, page):
+    (bill, post), held = posting(odoo), threading.Event()
+    vendor.will(post, call("odoo_read_resource", uri="odoo://templates"), Reply("Well now", wait=held))
+    with server:
+        await open_chat(page, server)
+        await page.get_by_label("Role").select_option("bookkeeper")
+        await say(page, "Post it.")
+        await expect(page.locator("aside")).to_contain_text("Post it.")
+        with server.sign_in("bookkeeper") as other:
+            path, fields = page.url.removeprefix(server.url), {"question": "Meanwhile, the guide"}
+            fields["csrf"] = re.search(r'name="csrf" value="(\w+)"', other.get(path).text)[1]
+            with other.stream("POST", path, data=fields, headers={"Accept": "application/x-ndjson"}) as turn:
+                next(line for line in turn.iter_lines() if "Well" in line)
+        await page.get_by_role("button", name="Reject").click()
+        await expect(page.locator(".plan .badge")).to_have_text("rejected")
+        await expect(page.locator("#items")).to_contain_text("still being answered")
+        await expect(page.locator(".bad")).to_have_count(0)
+        server.process.kill()
+    held.set()
+    sql(server, "update conversations set busy_until = 1")  # half a minute later
+    vendor.will(Reply("Back."))
+    with server:
+        await page.reload()
+        await expect(page.locator(".bad")).to_contain_text("The server stopped during this turn")
+        await say(page, "Still there?")
+        await expect(page.locator(".answer")).to_have_text("Back.")
+    assert all(words in vendor.heard for words in ("Meanwhile", "odoo://find-model/", "a person rejected it"))
+    odoo.call("account.move", "unlink", [bill])
+
+
+def test_an_expired_plan_cannot_be_approved_and_a_revoked_person_leaves_no_chat(odoo, server, vendor):
+    bill, post = posting(odoo)
+    vendor.will(post, Reply("Too late."))
+    server.environment["ODOOGATE_PLAN_LIFETIME"] = "1"
+    with server, server.sign_in("bookkeeper") as own, server.sign_in("admin") as other:
+        asked = own.submit("/chat", question="Post it", role="bookkeeper", files={"file": ("a.txt", b"a")})
+        path = asked.headers["location"].removesuffix("#end")
+        poll(lambda: "go on" in own.get(path).text, 60)
+        assert 'value="approve"' not in own.get(path).text
+        own.submit(path, action="resume")
+        assert "nobody approved it in time" in vendor.heard
+        assert "Not attached: a.txt" in own.get(path).text
+
+        other.submit("/chat", question="Mine", files={"file": ("b.txt", b"b")})
+        assert server.run("user", "revoke", "bookkeeper").returncode == 0
+    assert sql(server, "select title, name from conversations, uploads") == [("Mine", "b.txt")]
+    odoo.call("account.move", "unlink", [bill])
 
 
 def test_without_script_a_chat_is_private_bounded_and_can_be_deleted(server, vendor):

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import secrets
+import signal
 import subprocess
 
 import pytest
@@ -82,9 +83,24 @@ def test_a_chat_remembers_and_outlives_a_bad_file(run, vendor):
     assert [message["role"] for message in sent] == ["system", "user", "assistant", "user"]
 
 
-def test_a_failed_turn_exits_with_1(run, vendor):
+def test_ctrl_c_ends_a_chat_without_waiting_for_enter():
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "stdout": subprocess.PIPE}
+    heeded = "import signal; signal.signal(2, signal.default_int_handler)"  # a background job ignores it
+    start = [COMMAND[0], "-c", f"{heeded}; import runpy; runpy.run_module('odoogate', run_name='__main__')"]
+    with subprocess.Popen([*start, "chat"], text=True, **pipes) as chat:
+        print("/file nowhere.png\nSee this", file=chat.stdin, flush=True)
+        next(line for line in chat.stderr if "nowhere.png" in line)
+        chat.send_signal(signal.SIGINT)
+        assert chat.wait(120) == 130
+
+
+def test_a_failed_turn_exits_with_1_and_logs_no_key(run, vendor, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    monkeypatch.setenv("OPENAI_BASE_URL", vendor.url)
     vendor.will(Reply(fault=401))
-    assert run("ask", "--provider", "ollama", "Hello?").returncode == 1
+    done = run("ask", "--verbose", "--provider", "openai", "Hello?")
+    assert (done.returncode, "sk-secret" in vendor.requests[0]["headers"]) == (1, True)
+    assert "sk-secret" not in done.stdout + done.stderr
 
 
 def test_roles_says_which_are_usable(run):

@@ -82,6 +82,17 @@ async def test_a_pdf_crosses_the_wire(ask, gate, vendor, name):
     assert base64.b64encode(b"%PDF-1.7 a bill").decode() in vendor.heard
 
 
+async def test_a_later_turn_has_the_instructions_and_all_that_broken_turns_left(ask, gate, vendor, name):
+    said, models = None, choice(vendor, name)
+    turns = {"Cut": GUIDE, "Garbled": call("odoo_read_resource", uri="\ud800"), "Refused": Reply(fault=400)}
+    for question, reply in (turns | {"Last": Reply("Here.")}).items():
+        vendor.will(reply)
+        said = await ask(gate, models, question, after=said, steps=1)
+    assert said.items[-1].text == "Here."
+    assert vendor.heard.count("You are an analyst") == 1
+    assert all(words in vendor.heard for words in (*turns, "odoo://find-model/{words}"))
+
+
 async def test_one_429_is_waited_out(ask, gate, vendor, name):
     vendor.will(Reply(fault=429), Reply("Here."))
     assert (await ask(gate, choice(vendor, name))).items[-1].text == "Here."
@@ -121,6 +132,7 @@ async def test_ollama_says_whether_an_unlisted_model_sees(ask, gate, vendor, rep
 async def test_another_vendors_key_is_never_picked_up(ask, gate, vendor, monkeypatch, name, model):
     for variable in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
         monkeypatch.setenv(variable, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"Api-Key: {KEY}")
     vendor.will(Reply("Here."))
     assert (await ask(gate, choice(vendor, name, model, key=""))).items[-1].text == "Here."
     (request,) = vendor.requests

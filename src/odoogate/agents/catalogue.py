@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, SecretStr, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, SecretStr, TypeAdapter, ValidationError, model_validator
 
 from odoogate.agents.roles import Role, Tier
 from odoogate.errors import Code, GateError, did_you_mean, near, quoted
@@ -36,13 +37,18 @@ class Provider(_Data):
     url: str | None = None
     key: SecretStr | None = None
     key_variable: str | None = None
+    key_optional: bool = False
     tiers: dict[Tier, Slots] = {}
     tasks: dict[str, list[str]] = {}  # the models to prefer for a type of task
     can: dict[str, frozenset[Capability]] = {}
 
-    @property
-    def needs_key(self) -> bool:
-        return bool(self.key_variable and self.tiers)  # an endpoint of one's own may be open
+    @model_validator(mode="after")
+    def _each_model_is_declared(self) -> Self:
+        """Or it would be passed over in silence, for one that was not asked for."""
+        named = {name for slots in self.tiers.values() for name in (slots.text, slots.vision) if name}
+        if unknown := named.union(*self.tasks.values()) - self.can.keys():
+            raise ValueError(f'say what {min(unknown)} can do, as in can."{min(unknown)}" = ["tools"]')
+        return self
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,8 @@ class Endpoint:
         for model in self._candidates(role, "vision" if wanted - {"tools"} else "text"):
             if wanted <= self.provider.can.get(model, frozenset()):
                 return model
+        if not self.provider.can:
+            raise GateError(Code.INVALID_CONFIG, f"{self.name} needs a model: --model, or tiers in {FILE}.")
         raise GateError(
             Code.INVALID_CONFIG,
             f"no model of {self.name} is known to {_listed(wanted)}, which the {role.name} role or its "
@@ -91,7 +99,7 @@ def providers(home: Path | None) -> dict[str, Provider]:
         return TypeAdapter(dict[str, Provider]).validate_python(_merged(packaged, added))
     except ValidationError as error:
         faults = (
-            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."
+            f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}."
             for fault in error.errors(include_input=False)
         )
         raise GateError(Code.INVALID_CONFIG, f"{FILE}: {' '.join(faults)}") from None
@@ -105,18 +113,45 @@ def endpoint(name: str, home: Path | None, variables: Sequence[Mapping[str, str 
     provider, url_variable = find_provider(name, home), f"{name.upper().replace('-', '_')}_BASE_URL"
     given = [
         ((each.get(provider.key_variable or "") or "").strip(), (each.get(url_variable) or "").strip())
-        for each in ([] if provider.key else variables)
+        for each in variables
     ]
+    if provider.key:
+        given.insert(0, (provider.key.get_secret_value().strip(), ""))
     key, url = next((pair for pair in given if pair[0]), None) or next(
         (pair for pair in given if pair[1]), ("", "")
     )
+    if not url and any(address for _, address in given):
+        raise GateError(
+            Code.INVALID_CONFIG,
+            f"{url_variable} is set, but not beside the key of {name}, so nothing is sent. Put both in the "
+            f"environment, both in .env, or both in {FILE} as url and key.",
+        )
     if not (url or provider.url):
         raise GateError(Code.INVALID_CONFIG, f"{name} needs an address: {url_variable}, or url in {FILE}.")
-    if provider.needs_key and not (key or url or provider.key):
+    if provider.key_variable and not (provider.key_optional or key or url):
         raise GateError(
             Code.INVALID_CONFIG, f"{name} needs a key: {provider.key_variable}, or key in {FILE}."
         )
-    return Endpoint(name, provider, url or str(provider.url), SecretStr(key) if key else provider.key)
+    if not (key.isascii() and key.isprintable()):
+        raise GateError(
+            Code.INVALID_CONFIG, f"the key of {name} has a character that no key has. Copy it again."
+        )
+    return Endpoint(name, provider, _address(name, url or str(provider.url)), SecretStr(key) if key else None)
+
+
+def _address(name: str, url: str) -> str:
+    """A request's address is logged, so it must hold no secret. Nor is a wrong one repeated."""
+    try:
+        parts = urlsplit(url)
+        is_plain = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_plain = False
+    if not is_plain or not url.isprintable() or "@" in parts.netloc or parts.query:
+        raise GateError(
+            Code.INVALID_CONFIG,
+            f"the address of {name} must look like https://llm.example.com/v1, with no secret in it.",
+        )
+    return url
 
 
 def find_provider(name: str, home: Path | None) -> Provider:

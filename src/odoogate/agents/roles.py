@@ -61,7 +61,7 @@ class Roles:
 
     def all(self) -> dict[str, Role]:
         """A user's role replaces the package's of the same name."""
-        added = sorted((self.home / "roles").glob("*.toml")) if self.home else []
+        added = sorted((self.home / "roles").glob("[!.]*.toml")) if self.home else []
         return {**_packaged(), **{path.stem: _read(path) for path in added}}
 
     def find(self, name: str) -> Role:

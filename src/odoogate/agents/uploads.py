@@ -1,5 +1,6 @@
 """A person's files as a model is given them."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import dataclass
 
 from odoogate.errors import Code, GateError, invalid, quoted
@@ -32,7 +33,7 @@ class Upload:
 
     @property
     def text(self) -> str:
-        return visible(self.content.decode("utf-8-sig"))
+        return visible(_decoded(self.content))
 
 
 def read_upload(name: str, content: bytes) -> Upload:
@@ -51,9 +52,17 @@ def read_upload(name: str, content: bytes) -> Upload:
                 f"{quoted(name)} is no image or PDF, and text can be {_TEXT_CHARS} bytes at most.",
             )
         try:
-            is_text = b"\0" not in content and bool(upload.text)
+            is_text = "\0" not in _decoded(content) and bool(upload.text)
         except UnicodeDecodeError:
             is_text = False
         if not is_text:
-            raise invalid(f"{quoted(name)} is not a PNG, JPEG, GIF or WebP image, a PDF, or UTF-8 text.")
+            raise invalid(
+                f"{quoted(name)} is not a PNG, JPEG, GIF or WebP image, a PDF, or Unicode text. "
+                'If it is text, save it again as UTF-8, which Excel calls "CSV UTF-8".'
+            )
     return upload
+
+
+def _decoded(content: bytes) -> str:
+    """Windows marks its UTF-16. Its older code pages have no mark, and a guess could misspell a name."""
+    return content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")

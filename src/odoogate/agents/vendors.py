@@ -66,11 +66,18 @@ def _model(place: Endpoint, name: str, http: httpx2.AsyncClient) -> Model:
     return build(name, access) if build else _openai_chat(name, access, place.provider.api)
 
 
+def _drop_inherited(client: Any) -> None:
+    """It takes headers from OPENAI_CUSTOM_HEADERS or the like, where another address's key may be."""
+    client._custom_headers = {}
+
+
 def _anthropic(name: str, access: dict[str, Any]) -> Model:
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
-    return AnthropicModel(name, provider=AnthropicProvider(**access))
+    provider = AnthropicProvider(**access)
+    _drop_inherited(provider.client)
+    return AnthropicModel(name, provider=provider)
 
 
 def _google(name: str, access: dict[str, Any]) -> Model:
@@ -89,7 +96,9 @@ def _openai(name: str, access: dict[str, Any]) -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
 
     unkept = OpenAIResponsesModelSettings(openai_store=False)
-    return OpenAIResponsesModel(name, provider=OpenAIProvider(**access), settings=unkept)
+    provider = OpenAIProvider(**access)
+    _drop_inherited(provider.client)
+    return OpenAIResponsesModel(name, provider=provider, settings=unkept)
 
 
 def _openai_chat(name: str, access: dict[str, Any], api: str) -> Model:
@@ -101,6 +110,7 @@ def _openai_chat(name: str, access: dict[str, Any], api: str) -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
 
     client = AsyncOpenAI(**access)
+    _drop_inherited(client)
     client.organization = client.project = None  # read from the environment, and meant for OpenAI alone
     kind = {"deepseek": DeepSeekProvider, "ollama": OllamaProvider}.get(api, OpenAIProvider)
     strict = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import sys
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 import typer
@@ -16,10 +18,21 @@ from odoogate.api import company_policy
 from odoogate.changes.view import PlanError
 from odoogate.changes.workspace import Workspace
 from odoogate.cli.output import show
+from odoogate.errors import invalid
 from odoogate.query.table import Table
 from odoogate.settings import Settings
 from odoogate.text import one_line
 from odoogate.tools.gate import Gate
+
+
+def _read_into(line: Future[str]) -> None:
+    line.set_running_or_notify_cancel()
+    try:
+        # Past the buffer, whose lock a thread must not hold when Python exits.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as raw:
+            line.set_result(raw.readline().decode(sys.stdin.encoding))
+    except (OSError, ValueError):
+        line.set_exception(invalid(f"the input cannot be read as {sys.stdin.encoding} text."))
 
 
 class Talk:
@@ -44,11 +57,14 @@ class Talk:
         for plan in plans:  # from the plans themselves, whatever the model said
             typer.secho(f"In Odoo: plan {plan.id} is {plan.state}.", bold=True)
         stopped = any(item.kind == "notice" and item.failed for item in conversation.last_turn)
-        return not stopped and not any(plan.fault for plan in plans)
+        return not stopped and not any(plan.fault or plan.state in ("stale", "expired") for plan in plans)
 
     async def read(self, prompt: str) -> str:
         typer.echo(prompt, nl=False, err=True)
-        return (await asyncio.to_thread(sys.stdin.readline)).strip()
+        line: Future[str] = Future()
+        # Not asyncio's own threads: after Ctrl-C it would wait for this one, and so for Enter.
+        threading.Thread(target=_read_into, args=(line,), daemon=True).start()
+        return (await asyncio.wrap_future(line)).removeprefix("\ufeff").strip()
 
     async def _decide(self) -> bool:
         for plan in self._conversation.waiting_for:

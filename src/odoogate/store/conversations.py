@@ -47,6 +47,12 @@ class ConversationTable:
                 return None
             return _body(connection, key)
 
+    def hold(self, key: Key, seconds: float) -> None:
+        """For longer, unless it has been released."""
+        held = conversations.update().filter_by(**key._asdict()).where(conversations.c.busy_until > 0)
+        with self._connections.transaction(write=True) as connection:
+            connection.execute(held.values(busy_until=time.time() + seconds))
+
     def save(self, key: Key, title: str, body: str, *, release: bool) -> None:
         values = {
             "title": title,

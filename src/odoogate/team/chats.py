@@ -1,6 +1,7 @@
 """A person's conversations. A turn runs apart from the request that began it, and is stored as it goes."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
     from odoogate.store.database import Database
 
 Events = asyncio.Queue[Item | str | None]  # None ends them
-_BUSY_SECONDS = 200  # a little over the longest turn, after which a dead replica's turn no longer blocks
+_BUSY_SECONDS = 30  # a turn keeps renewing this, so a dead replica's turn soon stops blocking
+_STOPPED = "The server stopped during this turn. Approvals shows whether a change was made."
 _MOST_ITEMS = 500
 _MOST_TURNS = 3  # of one person at a time, on one replica
 
@@ -40,7 +42,10 @@ class Chats:
         body = await self.team.store.read(lambda database: database.conversations.body(self._key(id_)))
         if body is None:
             raise GateError(Code.NOT_FOUND, "you have no such conversation.")
-        return Conversation.model_validate_json(body)
+        found = Conversation.model_validate_json(body)
+        if found.answering and (abandoned := await self._take(id_)):
+            await self._save(found := abandoned, release=True)
+        return found
 
     async def start(self, role: str, title: str) -> Conversation:
         new = Conversation(role=Roles(self.team.settings.home).find(role).name)
@@ -87,16 +92,29 @@ class Chats:
             raise GateError(
                 Code.RATE_LIMITED, f"{_MOST_TURNS} of your questions are being answered. Wait for one."
             )
-        body = await self.team.store.write(
-            lambda database: database.conversations.take(self._key(conversation.id), _BUSY_SECONDS)
-        )
-        if body is None:
+        taken = await self._take(conversation.id)
+        if taken is None:
             raise invalid("this conversation's last question is still being answered.")
         events: Events = asyncio.Queue()
-        task = asyncio.create_task(self._run(Conversation.model_validate_json(body), question, files, events))
+        task = asyncio.create_task(self._run(taken, question, files, events))
         turns[task] = self.person.uid
         task.add_done_callback(turns.pop)
         return events
+
+    async def _take(self, id_: str) -> Conversation | None:
+        """For this caller alone, unless a turn is running in it."""
+        key = self._key(id_)
+        body = await self.team.store.write(lambda database: database.conversations.take(key, _BUSY_SECONDS))
+        taken = Conversation.model_validate_json(body) if body else None
+        if taken and taken.answering:
+            taken.items.append(Item(kind="notice", text=_STOPPED, failed=True))
+        return taken
+
+    async def _hold(self, key: Key) -> None:
+        while True:
+            await asyncio.sleep(_BUSY_SECONDS / 6)
+            with suppress(GateError):  # the turn's own next save tells of a store that is down
+                await self.team.store.write(lambda database: database.conversations.hold(key, _BUSY_SECONDS))
 
     async def _run(
         self, conversation: Conversation, question: str | None, files: list[str], events: Events
@@ -106,16 +124,16 @@ class Chats:
                 await self._save(conversation, release=False)
             events.put_nowait(event)
 
+        holding = asyncio.create_task(self._hold(self._key(conversation.id)))
         try:
             await self._turn(conversation, question, files, hear)
         except GateError as error:
             await conversation.show(Item(kind="notice", text=str(error), failed=True), hear)
         except asyncio.CancelledError:
-            conversation.items.append(
-                Item(kind="notice", text="The server stopped during this turn.", failed=True)
-            )
+            conversation.items.append(Item(kind="notice", text=_STOPPED, failed=True))
             raise
         finally:
+            holding.cancel()
             try:
                 await self._save(conversation, release=True)
             finally:
@@ -136,6 +154,7 @@ class Chats:
                 await agent.ask(conversation, question, hear, uploads)
 
     async def _save(self, conversation: Conversation, *, release: bool) -> None:
+        conversation.answering = not release
         key, body = self._key(conversation.id), conversation.model_dump_json()
         await self.team.store.write(
             lambda database: database.conversations.save(key, conversation.title, body, release=release)

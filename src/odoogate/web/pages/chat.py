@@ -1,8 +1,8 @@
 """The chat page. A turn streams as lines of JSON: words of the answer, or a piece of rendered page."""
 
-import asyncio
 import json
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -15,9 +15,10 @@ from starlette.routing import Route
 from odoogate.agents.conversation import Conversation, Item, check_question
 from odoogate.agents.prose import as_html
 from odoogate.agents.roles import DEFAULT, Roles
+from odoogate.changes.plan import Plan, State
 from odoogate.errors import Code, GateError
 from odoogate.team.approvals import Approvals
-from odoogate.team.chats import Chats
+from odoogate.team.chats import Chats, Events
 from odoogate.web.guard import CONTENT_POLICY
 from odoogate.web.pages.approvals import record_link
 from odoogate.web.pages.page import Visit, fragment, page, redirect
@@ -65,7 +66,10 @@ async def _act(visit: Visit, chats: Chats, conversation: Conversation | None) ->
         await Approvals(visit.team, visit.person, visit.member).decide(
             visit.text("plan"), approve=action == "approve"
         )
-    elif not (conversation and action == "resume"):
+        with suppress(GateError):  # the decision stands, though another tab's turn may keep this one waiting
+            return await _followed(visit, conversation, await chats.begin(conversation, None, []))
+        return redirect(f"/chat/{conversation.id}#end")
+    if not (conversation and action == "resume"):
         check_question(question := visit.text("question"))
         files = [
             each for each in visit.form.getlist("file") if isinstance(each, UploadFile) and each.filename
@@ -73,7 +77,10 @@ async def _act(visit: Visit, chats: Chats, conversation: Conversation | None) ->
         names = [await chats.keep(str(each.filename), await each.read()) for each in files]
         conversation = conversation or await chats.start(visit.text("role") or DEFAULT, question)
     assert conversation
-    events = await chats.begin(conversation, question, names)
+    return await _followed(visit, conversation, await chats.begin(conversation, question, names))
+
+
+async def _followed(visit: Visit, conversation: Conversation, events: Events) -> Response:
     if "json" in visit.request.headers.get("accept", ""):
         return StreamingResponse(
             _stream(visit, conversation, events),
@@ -85,9 +92,7 @@ async def _act(visit: Visit, chats: Chats, conversation: Conversation | None) ->
     return redirect(f"/chat/{conversation.id}#end")
 
 
-async def _stream(
-    visit: Visit, conversation: Conversation, events: "asyncio.Queue[Item | str | None]"
-) -> AsyncIterator[str]:
+async def _stream(visit: Visit, conversation: Conversation, events: Events) -> AsyncIterator[str]:
     yield json.dumps({"address": f"/chat/{conversation.id}"}) + "\n"
     while (event := await events.get()) is not None:
         message = (
@@ -100,7 +105,7 @@ async def _stream(
 
 async def _rendered(visit: Visit, conversation: Conversation, item: Item) -> Markup:
     """What changed is read from the plan as it is now, never from what was said about it."""
-    plan = await visit.team.store.get(item.plan) if item.plan else None
+    plan = await _plan(visit, item.plan) if item.plan else None
     odoo = str(visit.team.settings.url)
     return fragment(
         visit,
@@ -113,6 +118,14 @@ async def _rendered(visit: Visit, conversation: Conversation, item: Item) -> Mar
         bars=_bars(item),
         link=partial(record_link, odoo),
     )
+
+
+async def _plan(visit: Visit, id_: str) -> Plan | None:
+    plan = await visit.team.store.get(id_)
+    if plan and plan.state in (State.PENDING, State.RUNNING, State.UNKNOWN):
+        with suppress(GateError):  # it may have expired, or its runner have died
+            plan = (await Approvals(visit.team, visit.person, visit.member).open(id_))[0].plan
+    return plan
 
 
 def _bars(item: Item) -> dict[str, list[tuple[str, str, float]]]:

@@ -47,20 +47,20 @@ document.addEventListener("submit", async (event) => {
   document.body.ariaBusy = "true";
   try {
     const response = await fetch(location.pathname, { method: "POST", body, headers: { Accept: "application/x-ndjson" } });
-    if (!response.headers.get("Content-Type").includes("json")) {
+    if (response.headers.get("Content-Type").includes("json")) {
+      if (form === composer) composer.reset();
+      await follow(response);
+    } else if (!response.redirected) {
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       add("notice bad", (page.querySelector("[role=alert]") ?? page.body).textContent);
       return;
     }
-    if (form === composer) composer.reset();
-    await follow(response);
     // Plans, and the list of conversations, are then as the server has them.
     const fresh = new DOMParser().parseFromString(await (await fetch(location.pathname)).text(), "text/html");
     for (const part of ["#items", "aside", "h1"]) {
       document.querySelector(part).replaceChildren(...fresh.querySelector(part).childNodes);
     }
     composer.elements.role?.closest("label").remove();
-    if (form !== composer) form.remove();
   } catch {
     add("notice bad", "The connection broke. The turn goes on: load the page again to see it.");
   } finally {
