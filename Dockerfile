@@ -2,6 +2,7 @@
 FROM python:3.12-slim AS build
 COPY pyproject.toml requirements.lock README.md LICENSE /project/
 COPY src /project/src
+COPY addons /project/addons
 RUN python -m venv /opt/odoogate \
  && /opt/odoogate/bin/pip install --no-cache-dir --constraint /project/requirements.lock '/project[agent,server]'
 

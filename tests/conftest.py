@@ -1,4 +1,5 @@
-"""Every test that asks for `odoo` runs on Odoo 19 over both transports, and on Odoo 14.
+"""Every test that asks for `odoo` runs on Odoo 19 over both transports, and on Odoo 14. The tests of
+queries also run through the addon's in-process Backend, as "19-addon".
 
 Each pytest worker has sandboxes of its own, fresh for each run. With TEST_SANDBOX=NAME they are
 instead kept running and as they are, which is quicker while working on one test.
@@ -11,6 +12,7 @@ from itertools import count
 
 import pytest
 from hypothesis import settings
+from support.bridge import Bridged, serving
 from support.odoo import Odoo
 from support.proxy import Proxy
 
@@ -21,13 +23,24 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SERVERS = {"19-json2": ("19", "json2"), "19-jsonrpc": ("19", "jsonrpc"), "14": ("14", "jsonrpc")}
+IN_PROCESS = "19-addon"
 
 
 def pytest_generate_tests(metafunc):
     if "odoo" in metafunc.fixturenames:
         only = metafunc.definition.get_closest_marker("on")
-        servers = [pytest.param(name, marks=pytest.mark.odoo) for name in (only.args if only else SERVERS)]
-        metafunc.parametrize("odoo", servers, indirect=True)
+        names = list(only.args if only else SERVERS)
+        names += [IN_PROCESS] * (names != ["14"] and _only_queries(metafunc))
+        metafunc.parametrize(
+            "odoo", [pytest.param(name, marks=pytest.mark.odoo) for name in names], indirect=True
+        )
+
+
+def _only_queries(metafunc):
+    """Tests of writes, and of what goes over the network, do not apply to the addon's Backend."""
+    path = metafunc.definition.path
+    reads = path.parent.name in ("reads", "figures", "proof") and path.name != "test_proof_writes.py"
+    return reads and "proxy" not in metafunc.fixturenames
 
 
 @pytest.fixture(scope="session")
@@ -51,8 +64,16 @@ def sandboxes(instance):
         sandbox.down()
 
 
+@pytest.fixture(scope="session")
+def bridge(sandboxes):
+    with serving(sandboxes("19")[0]) as address:
+        yield address
+
+
 @pytest.fixture
 def odoo(request, sandboxes):
+    if request.param == IN_PROCESS:
+        return Bridged(*sandboxes("19"), "in-process", request.getfixturevalue("bridge"))
     version, transport = SERVERS[request.param]
     return Odoo(*sandboxes(version), transport)
 

@@ -4,7 +4,9 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from urllib.parse import urljoin
 
+import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from support.server import Console
@@ -26,6 +28,7 @@ def demo_sandbox():
 
 async def check_demo(printed):
     assert re.search(r"\d+ JPY", printed)
+    assert "/odoo/assistant-exposure" in printed
     assert "NOT_EXPOSED: sale.order.access_token" in printed
     entry = json.loads(re.search(r"^\{$.*^\}$", printed, re.MULTILINE | re.DOTALL)[0])["mcpServers"]["odoo"]
     async with Client(StdioServerParameters(**entry)) as client:
@@ -44,6 +47,12 @@ async def test_the_demo_answers_refuses_and_prints_an_entry_and_a_sign_in_that_w
     with Console(base_url=address, trust_env=False, timeout=120) as console:
         assert console.submit("/sign-in", login=login, key=key).status_code == 303
         assert "Policy for everyone" in console.get("/exposure").text
+    address, login, password = re.search(r"(http\S+) +login: (\S+) +password: (\S+)", printed).groups()
+    with httpx2.Client(trust_env=False, timeout=120) as client:
+        params = {"db": "odoo19_demo", "login": login, "password": password}
+        client.post(urljoin(address, "/web/session/authenticate"), json={"params": params})
+        action = {"params": {"action_id": address.rpartition("/")[2]}}
+        assert client.post(urljoin(address, "/web/action/load"), json=action).json()["result"]["res_id"]
 
 
 @pytest.mark.slow
@@ -54,6 +63,8 @@ async def test_a_wheel_installed_elsewhere_holds_every_file_and_runs_the_demo(tm
     tracked = run("git", "ls-files", cwd=ROOT / "src").split()
     with zipfile.ZipFile(wheel) as archive:
         assert set(tracked) <= set(archive.namelist())
+        addon = {f"odoogate/sandbox/{path}" for path in run("git", "ls-files", "addons", cwd=ROOT).split()}
+        assert addon <= set(archive.namelist())
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     run(tmp_path / "venv/bin/pip", "install", wheel)
     await check_demo(run(tmp_path / "venv/bin/odoogate", "demo", cwd=tmp_path))

@@ -19,7 +19,7 @@ print(json.dumps({"admin": {"login": "admin", "password": "admin", "key": key, "
 @pytest.fixture
 def checkout(tmp_path):
     """Odoo 19 laid out as its repository is, with a pin that cannot be installed."""
-    packaged = Sandbox("19", name="test")._server().source
+    packaged = Sandbox("19", name="test").server().source
     root = tmp_path / "checkout"
     shutil.copytree(packaged.root / "odoo", root / "odoo", ignore=shutil.ignore_patterns("addons"))
     for addon in packaged.root.glob("odoo/addons/*/__manifest__.py"):

@@ -46,6 +46,7 @@ def demo(version: Version = "19", source: Source = None) -> None:
     import asyncio
 
     from odoogate.cli.clients import entry_json
+    from odoogate.cli.demo_assistant import announce_assistant
     from odoogate.cli.demo_console import start_console
 
     with opened(version, source, "demo") as sandbox:
@@ -61,6 +62,7 @@ def demo(version: Version = "19", source: Source = None) -> None:
     typer.secho("\nThe team server and its console:", bold=True)
     typer.echo(console())
     _ask_an_agent(_environment(running, "seller", home))
+    announce_assistant(sandbox, running)
     typer.echo(
         "\n`odoogate sandbox status` shows the other logins, and `odoogate sandbox down` stops it all."
     )

@@ -29,7 +29,7 @@ def prepare(source: Source, folder: Path, progress: Progress) -> Path:
     progress(f"Installing the Python packages of Odoo {source.major}")
     shutil.rmtree(venv, ignore_errors=True)
     run("create Odoo's environment", [find_uv_bin(), "venv", "--python", base, venv], log, cwd=folder)
-    install: Command = [find_uv_bin(), "pip", "install", "--python", python, "--requirements", "-"]
+    install = _install(python)
     try:
         run("install Odoo's Python packages", install, log, stdin=wanted, cwd=folder)
     except GateError as error:
@@ -40,6 +40,25 @@ def prepare(source: Source, folder: Path, progress: Progress) -> Path:
         run("install Odoo's Python packages", install, log, stdin=_shipped(source), cwd=folder)
     stamp.write_text(digest)
     return python
+
+
+def extend(python: Path, wanted: str, folder: Path, progress: Progress) -> None:
+    """Adds packages to a prepared environment, and replaces only those that are too old for them."""
+    stamp = folder / "venv" / "extended.txt"
+    if not (stamp.exists() and stamp.read_text() == wanted):
+        progress("Installing the Python packages of the assistant addon")
+        run(
+            "install the addon's Python packages",
+            _install(python),
+            folder / "setup.log",
+            stdin=wanted,
+            cwd=folder,
+        )
+        stamp.write_text(wanted)
+
+
+def _install(python: Path) -> Command:
+    return [find_uv_bin(), "pip", "install", "--python", python, "--requirements", "-"]
 
 
 def requirements(source: Source) -> str:

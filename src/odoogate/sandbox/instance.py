@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from odoogate.errors import Code, GateError
-from odoogate.sandbox import environment, templates
+from odoogate.sandbox import addon, environment, templates
 from odoogate.sandbox.home import Progress, is_locked, locked, private, sandbox_home, write_json
 from odoogate.sandbox.mail import MailSink
 from odoogate.sandbox.postgres import Postgres
@@ -19,6 +19,8 @@ from odoogate.sandbox.process import LOOPBACK, Daemon, free_port
 from odoogate.sandbox.running import Account, Running, answers
 from odoogate.sandbox.server import Server
 from odoogate.sandbox.source import OLDEST, Source, fetch
+
+_NO_ADDON = "none"
 
 
 class Sandbox:
@@ -48,6 +50,7 @@ class Sandbox:
         self._state_file = self.folder / "state.json"
         self._cluster = Postgres(home, self._progress)
         self._odoo = Daemon("Odoo", self.folder / "odoo")
+        self._addon = addon.fingerprint()  # read once, so that an edit does not restart Odoo under a test
         self._sink = MailSink(self.folder)
         self.companion = Daemon("The team server", self.folder / "gateway")  # stopped with Odoo
 
@@ -55,7 +58,8 @@ class Sandbox:
         """Starts the instance unless it runs, building whatever is missing first."""
         with self._changing():
             outdated = self._state().get("template") != templates.fingerprint()
-            return (None if outdated else self.status()) or self._start(fresh=outdated)
+            current = not outdated and self._state().get("addon") in (_NO_ADDON, self._addon)
+            return (self.status() if current else None) or self._start(fresh=outdated)
 
     def reset(self) -> Running:
         """Starts the instance on a fresh copy of the data, with an empty mail sink."""
@@ -78,7 +82,7 @@ class Sandbox:
         """Runs Python in `odoo shell`, commits, and returns what it printed. It starts the instance first."""
         self.up()
         with self._cluster.in_use():
-            return self._server().shell(code)
+            return self.server().shell(code)
 
     def mails(self) -> list[EmailMessage]:
         """What Odoo has sent since the last reset, oldest first."""
@@ -113,16 +117,20 @@ class Sandbox:
         accounts = {role: Account(**account) for role, account in state["accounts"].items()}
         return Running(f"http://{LOOPBACK}:{state['port']}", self._database, state["version"], accounts)
 
-    def _server(self) -> Server:
+    def server(self) -> Server:
+        """The instance's Odoo command line, for running another process on its database."""
         with locked(self._shared / "setup.lock", on_wait=self._say_waiting):
             source = self._source or fetch(self._major, self._shared, self._progress)
             python = environment.prepare(source, self._shared, self._progress)
-        return Server(source, python, self.folder, self._database)
+            if not source.takes_assistant:
+                return Server(source, python, self.folder, self._database)
+            environment.extend(python, addon.requirements(), self._shared, self._progress)
+        return Server(source, python, self.folder, self._database, addon.FOLDER)
 
     def _start(self, *, fresh: bool) -> Running:
         self._stop()
         try:
-            server = self._server()
+            server = self.server()
             with self._cluster.in_use():
                 if fresh or self._database not in self._cluster.databases():
                     self._renew(server)
@@ -133,7 +141,7 @@ class Sandbox:
             raise
 
     def _renew(self, server: Server) -> None:
-        self._update(template=None)
+        self._update(template=None, addon=None)
         shutil.rmtree(self._sink.maildir, ignore_errors=True)
         builder = Server(
             server.source, server.python, private(self._shared / "build"), f"build_{self._label}"
@@ -143,8 +151,9 @@ class Sandbox:
         self._update(template=templates.fingerprint(), accounts=accounts)
 
     def _serve(self, server: Server) -> Running:
-        self._progress(f"Starting Odoo {server.source.major}")
         server.configure(self._cluster.socket_folder, self._sink.start())
+        self._add_assistant(server)
+        self._progress(f"Starting Odoo {server.source.major}")
         # The last port again if it is free, so that a client's configuration stays right.
         port = free_port(self._state().get("port", 0))
         running = self._running(self._update(port=port, version=server.source.major))
@@ -152,6 +161,14 @@ class Sandbox:
         self._odoo.wait_until(lambda: answers(running), timeout=180)
         self._update(ready=True)
         return running
+
+    def _add_assistant(self, server: Server) -> None:
+        if server.addons:
+            addon.lend_package(server.library)
+            if self._state().get("addon") != self._addon:
+                self._progress("Installing the assistant addon")
+                addon.install(server)
+        self._update(addon=self._addon if server.addons else _NO_ADDON)
 
     def _stop(self) -> None:
         self.companion.stop()

@@ -26,6 +26,12 @@ class Server:
     python: Path
     folder: Path
     database: str
+    addons: Path | None = None
+    """The folder of the assistant addon, for an Odoo that has it."""
+
+    @property
+    def library(self) -> Path:
+        return self.folder / "library"
 
     @property
     def filestore(self) -> Path:
@@ -37,12 +43,13 @@ class Server:
         kept = {
             name: os.environ[name] for name in ("PATH", "TMPDIR", "LD_LIBRARY_PATH") if name in os.environ
         }
+        kept |= {"PYTHONPATH": str(self.library)} if self.addons else {}
         return {**kept, "HOME": str(self.folder), "TZ": "UTC", "PYTHONUTF8": "1"}
 
     def configure(self, socket_folder: Path, smtp_port: int) -> None:
         config = configparser.RawConfigParser()
         config["options"] = {
-            "addons_path": ",".join(map(str, self.source.addons)),
+            "addons_path": ",".join(map(str, filter(None, [*self.source.addons, self.addons]))),
             "data_dir": str(self.folder / "data"),
             "db_host": str(socket_folder),
             "db_port": postgres.PORT,
@@ -55,7 +62,7 @@ class Server:
             "smtp_server": LOOPBACK,
             "smtp_port": str(smtp_port),
             "email_from": "odoo@sandbox.example",
-            "max_cron_threads": "0",
+            "max_cron_threads": "1" if self.addons else "0",
             # These count virtual memory, which a few dozen threads exceed; Odoo would restart mid-request.
             "limit_memory_soft": "0",
             "limit_memory_hard": "0",
@@ -66,6 +73,11 @@ class Server:
     def command(self, verb: str, *options: str) -> Command:
         launch: Command = [self.python, INSIDE / "launch.py", self.source.root]
         return [*launch, verb, "--config", self.folder / "odoo.conf", *options]
+
+    def run(self, what: str, *options: str) -> None:
+        """Starts Odoo with these options, and lets it stop once it has loaded."""
+        command = self.command("server", "--stop-after-init", "--no-http", *options)
+        run(what, command, self.folder / "shell.log", cwd=self.folder, env=self.environment)
 
     def shell(self, code: str, what: str = "run the code in Odoo's shell") -> str:
         command = self.command("shell", "--no-http", "--log-level=warn")

@@ -36,6 +36,11 @@ class Source:
         return cls(root, int(found[1]), _pythons(int(found[1]), text))
 
     @property
+    def takes_assistant(self) -> bool:
+        """The addon is for 19.0, and not for the saas~19 releases after it."""
+        return "\nversion_info = (19, 0," in (self.root / "odoo" / "release.py").read_text(encoding="utf-8")
+
+    @property
     def addons(self) -> list[Path]:
         """A checkout keeps its apps beside the `odoo` package; Debian's package has them inside."""
         folders = (self.root / "odoo" / "addons", self.root / "addons")

@@ -34,7 +34,7 @@ class Team:
             raise GateError(Code.INVALID_CONFIG, "ODOO_URL must be set: it is the Odoo that the team uses.")
         self.settings = settings
         self.store = Store(settings.home, settings.store_address)
-        self.vault = Vault(settings)
+        self.vault = Vault(settings.home, settings.master_key)
         self.tokens = Tokens(self.store, settings.server)
         self.fixed = company_policy(settings)
         self.turns: dict[asyncio.Task[None], int] = {}  # the chat turns that are running, and whose they are

@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from pydantic import SecretStr
 
 from odoogate.errors import Code, GateError
 from odoogate.files import make_private, read_text
-from odoogate.settings import Settings
 
 FILE = "master.key"
 _SHORTEST = 32
@@ -22,9 +22,9 @@ _SHORTEST = 32
 class Vault:
     """The first key encrypts, and any of them decrypts. The file may be rotated, so each use reads it."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._given = settings.master_key.get_secret_value().split(",") if settings.master_key else None
-        self._file = settings.home / FILE
+    def __init__(self, home: Path, master_key: SecretStr | None) -> None:
+        self._given = master_key.get_secret_value().split(",") if master_key else None
+        self._file = home / FILE
         if any(len(key.strip()) < _SHORTEST for key in self._given or ()):
             raise GateError(
                 Code.INVALID_CONFIG,

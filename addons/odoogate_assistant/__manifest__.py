@@ -1,0 +1,26 @@
+{
+    "name": "odoogate Assistant",
+    "summary": "Ask questions about your data in Discuss. Read-only, with your own rights.",
+    "version": "19.0.1.0.0",
+    "development_status": "Beta",
+    "category": "Productivity",
+    "author": "The odoogate contributors",
+    "license": "Other OSI approved licence",  # MIT
+    "depends": ["mail"],
+    "external_dependencies": {"python": ["odoogate"]},
+    "data": [
+        "security/security.xml",
+        "security/ir.model.access.csv",
+        "data/assistant.xml",
+        "data/ir_cron.xml",
+        "views/odoogate_call_views.xml",
+        "views/odoogate_question_views.xml",
+        "views/odoogate_exposure_views.xml",
+        "wizards/odoogate_exposure_wizard_views.xml",
+        "wizards/odoogate_provider_wizard_views.xml",
+        "views/menus.xml",
+    ],
+    "assets": {"web.assets_backend": ["odoogate_assistant/static/src/*"]},
+    "uninstall_hook": "uninstall_hook",
+    "application": True,
+}

@@ -1,0 +1,1 @@
+"""Plain Python between Odoo and the odoogate package. No model is defined here."""

@@ -1,0 +1,3 @@
+from . import odoogate_exposure_toml
+from . import odoogate_exposure_verdict
+from . import odoogate_provider_wizard
