@@ -38,7 +38,7 @@ def test_while_the_provider_thinks_the_claim_and_the_call_are_committed_and_no_r
     for user, question in (("seller", first), ("admin", second)):
         state, answer = desk.outcome(user, question)
         assert state == "done"
-        assert f"I read: count\n{desk.odoo.call('sale.order', 'search_count', [], user=user)}\n" in answer
+        assert f"I read: count {desk.odoo.call('sale.order', 'search_count', [], user=user)}\n" in answer
         assert desk.messages(user)[-1] == answer
     assert {key for key, _ in provider.requests} == {f"Bearer {KEY}"}
     assert all("odoo_execute_method" not in str(body["tools"]) for _, body in provider.requests)

@@ -57,10 +57,11 @@ class InProcessBackend:
     def _reply(self, model: str, method: str, arguments: str) -> str:
         """JSON in and out, as on the wire: the core gets the same types, and never a recordset."""
         try:
-            # A transaction for each read, never committed: a failed statement spoils no later one, and
-            # PostgreSQL itself stops a computed field that writes.
+            # A transaction for each read, always rolled back: a failed statement spoils no later one, and a
+            # computed field that writes leaves nothing. It cannot be READ ONLY, because Odoo's analysis
+            # models make a temporary table of exchange rates.
             with closing(self._registry.cursor()) as cr:
-                cr.execute("SET TRANSACTION READ ONLY")
+                cr.commit = _refuse_commit
                 cr.execute("SET LOCAL statement_timeout = %s", [STATEMENT_SECONDS * 1000])
                 return json.dumps(self._read(cr, model, method, json.loads(arguments)), default=json_default)
         except Exception as error:  # noqa: BLE001 - as at Odoo's own RPC door, whatever it is
@@ -72,3 +73,7 @@ class InProcessBackend:
         env = api.Environment(cr, self._uid, named.pop("context", {}), su=False)
         result = getattr(env[model].browse(named.pop("ids", ())), method)(**named)
         return result.ids if method == "search" else result
+
+
+def _refuse_commit() -> None:
+    raise RuntimeError("the assistant's reads are never committed")

@@ -77,7 +77,7 @@ class DiscussChannel(models.Model):
         )
 
     def _odoogate_say(self, body: str, message_type: str = "comment") -> None:
-        # As the superuser, who is in nobody's chat: the asker cannot edit it, and it is no new question.
+        # As the superuser, who is in nobody's chat, so that it is not taken for a question.
         chat = self.with_env(self.env(user=api.SUPERUSER_ID, context={}))
         chat.message_post(
             author_id=self._odoogate_assistant().id,

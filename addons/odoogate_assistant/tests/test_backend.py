@@ -50,19 +50,20 @@ class TestBackend(AssistantCase):
             {self.call(self.admin, name, {"ids": self.open.ids}) for name in others}, {"NOT_EXPOSED"}
         )
 
-    @mute_logger("odoo.sql_db")
-    def test_a_read_that_another_addon_made_write_changes_nothing(self):
-        def by_sql(partners, domain):
-            partners.env.cr.execute("UPDATE res_partner SET city = 'Written'")
-
-        def by_orm(partners, domain):
+    def test_a_read_that_another_addon_made_write_or_commit_changes_nothing(self):
+        def write(partners, domain):
             partners.sudo().search(domain).city = "Written"
+            partners.env.flush_all()
+            return "wrote"
 
-        with self.instead_of_counting(by_sql):
-            self.assertEqual(self.call(self.bob, "search_count", ZEPHYR), "ODOO_VALIDATION_ERROR")
-        with self.instead_of_counting(by_orm):
-            self.call(self.bob, "search_count", ZEPHYR)
-        self.assertFalse(self.open.city)
+        def commit(partners, domain):
+            write(partners, domain)
+            partners.env.cr.commit()
+
+        for method, outcome in ((write, "wrote"), (commit, "ODOO_VALIDATION_ERROR")):
+            with self.instead_of_counting(method):
+                self.assertEqual(self.call(self.bob, "search_count", ZEPHYR), outcome)
+            self.assertFalse(self.open.city)
 
     @mute_logger("odoo.sql_db")
     def test_a_slow_statement_is_stopped_and_spoils_no_later_read(self):
