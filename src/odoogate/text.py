@@ -44,6 +44,11 @@ class _TextReader(HTMLParser):
         self.parts: list[str] = []
         self._unseen = False
 
+    def parse_marked_section(self, i: int, report: int = 1) -> int:
+        """A comment, as in a browser. Python's own parser fails an assertion on `<![x[`."""
+        end = self.rawdata.find(">", i)
+        return end + 1 if end >= 0 else -1
+
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.handle_endtag(tag)
         self._unseen = tag in _UNSEEN

@@ -122,7 +122,7 @@ def _text(name: str, value: Any) -> str:
 def _integer(name: str, value: Any) -> int:
     if not re.fullmatch(r"-?\d{1,18}(\.0*)?", str(value).strip()) or not isinstance(value, str | int | float):
         raise invalid(f"{name} is a whole number, not {quoted(value)}.")
-    return int(str(value).partition(".")[0])
+    return int(str(value).strip().partition(".")[0])
 
 
 def _boolean(name: str, value: Any) -> bool:
