@@ -1,11 +1,15 @@
 """The small text files that people write for odoogate, and the folder that holds them."""
 
+import re
 import stat
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
 from odoogate.errors import Code, GateError
+
+BACKSLASHES = "Put a path with backslashes in single quotes."
 
 
 def read_text(path: Path, *, optional: bool = False) -> str:
@@ -34,8 +38,17 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise GateError(
-            Code.INVALID_CONFIG, f"{origin} is not valid TOML: {error}. Correct that line."
+            Code.INVALID_CONFIG, f"{origin} is not valid TOML: {error}. {_advice(text, str(error))}"
         ) from None
+
+
+def _advice(text: str, error: str) -> str:
+    """For the slips that cannot be seen, or look right. The line itself may hold a key."""
+    found = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(found[1]) - 1] if found else ""
+    if odd := re.search("[\xa0\u2000-\u200f\u2018-\u201f\u202f\u3000\ufeff]", line):
+        return f"That line has a {unicodedata.name(odd[0]).lower()}. Type it again in a plain text editor."
+    return BACKSLASHES if "\\" in line else "Correct that line."
 
 
 def make_private(folder: Path) -> None:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 
 from odoogate import limits
 from odoogate.errors import Code, GateError, did_you_mean, near
-from odoogate.files import read_text, read_toml
+from odoogate.files import BACKSLASHES, read_text, read_toml
 
 CONFIG_FILE = "config.toml"
 VARIABLES = {
@@ -283,6 +283,9 @@ def _parse_env(file: Path, text: str) -> dict[str, str | None]:
 
 
 def _stored_layer(file: Path, values: dict[str, Any], strangers: tuple[str, ...] = ()) -> _Layer:
+    for name in ("policy", "workspace"):
+        if re.search(r"[\0-\x1f]", str(values.get(name))):  # "C:\new" has a line break in it
+            raise GateError(Code.INVALID_CONFIG, f"{file}: {name} has a control character. {BACKSLASHES}")
     policy = values.get("policy")
     if isinstance(policy, str) and re.search(r"[./\\]", policy):  # a path, not a preset's name
         values["policy"] = str(file.absolute().parent / Path(policy).expanduser())

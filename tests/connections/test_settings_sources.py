@@ -162,6 +162,10 @@ def test_a_value_is_held_to_its_range(name, good, bad):
         ('password = "hunter2"', "The settings are url, api_key"),
         ('[odoo]\napi_key = "hunter2"', "no sections"),
         ("api_key = hunter2", "line 1"),
+        ("api_key = \u201chunter2\u201d", "left double quotation mark"),
+        ('api_key =\xa0"hunter2"', "no-break space"),
+        (r'policy = "C:\Users\own.toml"', "single quotes"),
+        (r'workspace = "C:\new\files"', "single quotes"),
         ('api_key = ["hunter2"]', "must be text"),
     ],
 )

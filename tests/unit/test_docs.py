@@ -1,5 +1,6 @@
 """The manual against the product. UPDATE_SNAPSHOTS=1 rewrites the generated page."""
 
+import json
 import os
 import re
 import tomllib
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from odoogate import __version__
 from odoogate.cli.app import app
 from odoogate.errors import Code
 from odoogate.policy.rules import load_policy
@@ -80,3 +82,21 @@ def test_every_dependency_has_an_upper_bound_and_the_lock_no_address():
     ]
     assert [need for need in needs if "<" not in need] == []
     assert "://" not in (ROOT / "requirements.lock").read_text()
+
+
+def test_one_version_is_named_everywhere_and_the_registry_entry_names_real_settings():
+    entry = json.loads((ROOT / "server.json").read_text())
+    (package,) = entry["packages"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    newest = re.search(r"^## (\d\S+)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1]
+    assert {entry["version"], package["version"], project["version"], newest} == {__version__}
+    assert {variable["name"] for variable in package["environmentVariables"]} <= set(VARIABLES.values())
+
+
+def test_every_option_is_documented():
+    groups = [root := typer.main.get_command(app), *root.commands.values()]
+    commands = [command for group in groups for command in getattr(group, "commands", {}).values()]
+    options = {
+        name for command in commands for each in command.params for name in each.opts if name[:2] == "--"
+    }
+    assert [name for name in sorted(options) if not re.search(rf"{name}\b", MANUAL)] == []

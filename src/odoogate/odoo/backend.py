@@ -18,6 +18,13 @@ class Server:
     uid: int
 
 
+class File:
+    """An argument that reaches Odoo as base64 text, without ever being held whole in that form."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+
+
 class RefusedError(GateError):
     """The request certainly had no effect: it never left, or Odoo raised and rolled it back."""
 

@@ -97,7 +97,7 @@ def _build(source: str, document: Mapping[str, Any], *, typed: bool) -> Policy:
     try:
         file = _File.model_validate(document)
     except ValidationError as error:
-        raise _refuse(name, [_explain(fault) for fault in error.errors()]) from None
+        raise _refuse(name, list(dict.fromkeys(map(_explain, error.errors())))) from None
     if file.extends is not None and file.extends not in preset_names():
         raise _unknown_preset(f"policy {name}: extends", file.extends)
     base = load_policy(file.extends) if file.extends else Policy(name)
@@ -136,6 +136,8 @@ def _fault_in(model: str, rule: Rule, base: Policy) -> str | None:
 def _explain(fault: Mapping[str, Any]) -> str:
     place = fault["loc"]
     key = ".".join(f'"{part}"' if "." in str(part) else str(part) for part in place)
+    if place[2:3] == ("approve_above",):
+        return f'models."{place[1]}".approve_above is a number, like 500, or a table, like {{ USD = 500 }}.'
     if fault["type"] == "literal_error":
         valid = re.findall(r"'(\w+)'", fault["ctx"]["expected"])
         hint = did_you_mean(near(str(fault["input"]), valid))

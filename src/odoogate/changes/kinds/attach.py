@@ -1,6 +1,5 @@
 """Attaching a file from the workspace. Its content never passes through the agent."""
 
-import base64
 import hashlib
 
 from odoogate.changes.change import Change, harmless
@@ -8,6 +7,7 @@ from odoogate.changes.records import fetch
 from odoogate.changes.request import Operation
 from odoogate.changes.workspace import plain_name
 from odoogate.errors import GateError, invalid
+from odoogate.odoo.backend import File
 from odoogate.odoo.domains import Domain, all_of, leaf
 from odoogate.policy.grants import ATTACHMENTS
 from odoogate.query.table import Money
@@ -57,7 +57,7 @@ class Attach(Change):
             "datas" if "datas" in (await harmless(self.scope.session.model(ATTACHMENTS))).fields else "raw"
         )
         values = {"name": self.step.options["filename"], "res_model": self.model.name, "res_id": self.ids[0]}
-        values[holder] = base64.b64encode(await harmless(self._content())).decode()
+        values[holder] = File(await harmless(self._content()))
         # Odoo would shrink a large photo.
         await self.writer.using(image_no_postprocess=True).create(ATTACHMENTS, values)
 

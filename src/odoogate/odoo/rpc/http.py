@@ -10,12 +10,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from odoogate import __version__, limits
 from odoogate.errors import Code, GateError
 from odoogate.odoo.backend import RefusedError
 from odoogate.odoo.faults import BAD_DATABASE, MAYBE_DONE
+from odoogate.odoo.rpc.body import encode
 
 # Fewer than the ten failed logins that make Odoo 14 lock an address out: when a key is revoked,
 # every request that is already on its way counts as one.
@@ -131,13 +132,15 @@ class Http:
         bulk: bool = False,
     ) -> Reply:
         """The time-out covers connecting, every attempt, and reading the last byte."""
+        content, length = encode(body)
         # A request that the client did not build carries none of the cookies that Odoo has set.
         request = httpx2.Request(
             "POST",
             self._url + path,
-            content=to_json(body),
+            content=content,
             headers={
                 "Content-Type": "application/json",
+                "Content-Length": str(length),
                 "Accept-Encoding": "gzip",
                 "User-Agent": f"odoogate/{__version__}",
                 **(headers or {}),
