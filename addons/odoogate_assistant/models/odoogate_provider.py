@@ -7,7 +7,7 @@ from odoo import api, models
 from odoo.tools import config
 from pydantic import SecretStr
 
-from odoogate.agents.catalogue import SIMULATED, Endpoint, find_provider
+from odoogate.agents.catalogue import SIMULATED, Endpoint, checked_endpoint, find_provider
 from odoogate.errors import Code, GateError
 from odoogate.team.vault import Vault
 
@@ -57,11 +57,11 @@ class OdoogateProvider(models.AbstractModel):
         provider, key = find_provider(setting.provider, None), self._key(setting)
         if not setting.url or (provider.needs_key and not key):
             raise _unusable("the provider lacks its address or its key")
-        return Endpoint(setting.provider, provider, setting.url, key), setting.model or None
+        return checked_endpoint(setting.provider, provider, setting.url, key), setting.model or None
 
-    def _key(self, setting: Setting) -> SecretStr | None:
+    def _key(self, setting: Setting) -> str:
         if not (sealed := self._parameters().get_param(f"{PREFIX}key")):
-            return None
+            return ""
         try:
             provider, url, key = json.loads(_vault().unseal(sealed))
         except (GateError, ValueError):
@@ -69,7 +69,7 @@ class OdoogateProvider(models.AbstractModel):
         # The address is sealed with the key, so editing the parameter cannot send the key elsewhere.
         if (provider, url) != (setting.provider, setting.url):
             raise _unusable("the stored key was given for another address")
-        return SecretStr(key)
+        return key
 
 
 def _vault() -> Vault:

@@ -91,9 +91,9 @@ class TestProvider(AssistantCase):
 
     def test_bad_settings_are_named(self):
         for values, words in (
-            ({"url": "https://user:secret@host/v1"}, "address must look like"),
-            ({"url": "https://host/v1?key=secret"}, "address must look like"),
-            ({"url": False}, "address must look like"),
+            ({"url": "https://user:secret@host/v1"}, "must look like"),
+            ({"url": "https://host/v1?key=secret"}, "must look like"),
+            ({"url": False}, "must look like"),
             ({"model": False}, "Name the model"),
             ({"key": "sk-1\nsk-2"}, "Copy it again"),
         ):

@@ -1,15 +1,12 @@
-import re
 from typing import Any, Self
 
 from odoo import api, fields, models
 from odoo.exceptions import AccessError, UserError
 
-from odoogate.agents.catalogue import SIMULATED, providers
+from odoogate.agents.catalogue import SIMULATED, checked_endpoint, providers
 from odoogate.errors import GateError
 
 from ..models.odoogate_provider import Setting
-
-_ADDRESS = re.compile(r"https?://([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/[\w./~%-]*)?", re.ASCII)
 
 
 class OdoogateProviderWizard(models.TransientModel):
@@ -76,32 +73,22 @@ class OdoogateProviderWizard(models.TransientModel):
         if self.provider == SIMULATED:
             settings._store(Setting(SIMULATED, "", ""), None)
             return
-        key, setting = (key or "").strip(), self._checked_setting()
-        if not (key.isascii() and key.isprintable()):
-            raise UserError(self.env._("The key has a character that no key has. Copy it again."))
+        known, key, model = providers(None)[self.provider], (key or "").strip(), (self.model or "").strip()
+        if not (model or known.tiers):
+            raise UserError(self.env._("Name the model: odoogate knows none of this provider's."))
         try:
-            settings._store(setting, key)
+            place = checked_endpoint(self.provider, known, (self.url or known.url or "").strip(), key)
+            settings._store(Setting(self.provider, place.url, model), key)
         except GateError as error:
             raise UserError(error.message) from None
         except OSError as error:
             raise UserError(
                 self.env._("The secret that protects the key cannot be kept: %s", error)
             ) from None
-        if providers(None)[self.provider].needs_key and not settings._has_key():
+        if known.needs_key and not settings._has_key():
             raise UserError(
                 self.env._("Enter the key. A stored key is used only at the address it was given for.")
             )
-
-    def _checked_setting(self) -> Setting:
-        known = providers(None)[self.provider]
-        url, model = (self.url or known.url or "").strip(), (self.model or "").strip()
-        if not _ADDRESS.fullmatch(url):
-            raise UserError(
-                self.env._("The address must look like https://host/v1, with no key or password in it.")
-            )
-        if not (model or known.tiers):
-            raise UserError(self.env._("Name the model: odoogate knows none of this provider's."))
-        return Setting(self.provider, url, model)
 
 
 def _without_key(vals: dict[str, Any]) -> dict[str, Any]:

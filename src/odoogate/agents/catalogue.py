@@ -42,6 +42,10 @@ class Provider(_Data):
     tasks: dict[str, list[str]] = {}  # the models to prefer for a type of task
     can: dict[str, frozenset[Capability]] = {}
 
+    @property
+    def needs_key(self) -> bool:
+        return bool(self.key_variable and not self.key_optional)
+
     @model_validator(mode="after")
     def _each_model_is_declared(self) -> Self:
         """Or it would be passed over in silence, for one that was not asked for."""
@@ -128,15 +132,19 @@ def endpoint(name: str, home: Path | None, variables: Sequence[Mapping[str, str 
         )
     if not (url or provider.url):
         raise GateError(Code.INVALID_CONFIG, f"{name} needs an address: {url_variable}, or url in {FILE}.")
-    if provider.key_variable and not (provider.key_optional or key or url):
+    if provider.needs_key and not (key or url):
         raise GateError(
             Code.INVALID_CONFIG, f"{name} needs a key: {provider.key_variable}, or key in {FILE}."
         )
+    return checked_endpoint(name, provider, url or str(provider.url), key)
+
+
+def checked_endpoint(name: str, provider: Provider, url: str, key: str) -> Endpoint:
     if not (key.isascii() and key.isprintable()):
         raise GateError(
             Code.INVALID_CONFIG, f"the key of {name} has a character that no key has. Copy it again."
         )
-    return Endpoint(name, provider, _address(name, url or str(provider.url)), SecretStr(key) if key else None)
+    return Endpoint(name, provider, _address(name, url), SecretStr(key) if key else None)
 
 
 def _address(name: str, url: str) -> str:
