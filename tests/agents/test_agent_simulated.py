@@ -115,6 +115,21 @@ async def test_a_file_goes_to_the_named_record_only_if_it_is_of_the_named_kind(a
     assert [row["name"] for row in odoo.rows("ir.attachment", on_it, ["name"])] == ["note.txt"]
 
 
+@pytest.mark.on("19-json2")
+async def test_a_model_of_the_companys_own_is_known_in_plain_words(answer, connect, odoo):
+    (staff,) = odoo.rows("ir.model.data", [("module", "=", "base"), ("name", "=", "group_user")], ["res_id"])
+    rights = {"name": "All", "group_id": staff["res_id"], "perm_read": True, "perm_create": True}
+    values = {"name": "Dinghy", "model": "x_dinghy", "access_ids": [(0, 0, rights)]}
+    model = odoo.call("ir.model", "create", values)
+    try:
+        odoo.call("x_dinghy", "create", {"x_name": "Née O'Hara"})
+        gate = await connect(policy='[models.x_dinghy]\naccess = "read"')
+        assert (await answer(gate, "how many dinghies"))[0] == "there are 1 x_dinghy records."
+        assert "Née O'Hara" in (await answer(gate, "find dinghy O'Hara"))[1].text
+    finally:
+        odoo.call("ir.model", "unlink", [model])
+
+
 async def test_it_knows_the_record_that_is_open(answer, admin, odoo):
     about = f"res.partner #{odoo.id_of('res.partner', 'Hoshizora Kagu KK')}"
     assert "Sendai" in (await answer(admin, "Summarise this", about=about))[1].text

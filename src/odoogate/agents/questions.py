@@ -62,6 +62,7 @@ class Question:
     by: str = ""
     measure: str = ""
     limit: str = ""
+    contact: str = ""  # whom to find, unless the subject turns out to be a model of the company's own
     own: bool = False  # it said "my"
 
 
@@ -90,9 +91,10 @@ def _settled(question: Question) -> Question | None:
         if subject_called(subject):
             is_name = not _CONDITION.match(rest) and (kind != "list" or not rest[:1].islower())
             return replace(question, subject=subject, name=_unquoted(rest)) if is_name else None
-    if kind == "attach":  # a model of the company's own
-        return replace(question, subject=words[0], name=_unquoted(" ".join(words[1:])))
-    return replace(question, subject="contacts", name=question.subject) if kind == "find" else question
+    if kind == "list":
+        return question
+    contact = question.subject if kind == "find" else ""
+    return replace(question, subject=words[0], name=_unquoted(" ".join(words[1:])), contact=contact)
 
 
 def _unquoted(words: str) -> str:

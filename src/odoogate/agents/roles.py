@@ -98,4 +98,4 @@ def _explain(fault: Mapping[str, Any]) -> str:
     key = str(fault["loc"][0])
     if fault["type"] == "extra_forbidden":
         return f"{key} is not a key.{did_you_mean(near(key, Role.model_fields))}"
-    return f"{key}: {fault['msg']}."
+    return f"{key}: {fault['msg'].replace('tuple', 'list').replace('frozenset', 'list')}."

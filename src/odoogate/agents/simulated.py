@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import AsyncIterator, Generator
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -32,6 +33,7 @@ _AMOUNTS = (
     "amount",
     "balance",
     "quantity",
+    "x_amount",
 )
 _DATES = ("date_order", "invoice_date", "date", "date_deadline", "create_date")
 
@@ -97,7 +99,12 @@ def _read(question: Question) -> Script:
     if question.kind == "revenue":
         by = min(singulars(question.by.lower() or "month"), key=len)
         return _reported("revenue", (yield "odoo_report", {"name": "revenue", "group_by": by}))
-    term = yield from _subject(question.subject)
+    try:
+        term = yield from _subject(question.subject)
+    except _UnableError:
+        if not question.contact:
+            raise
+        question, term = replace(question, name=question.contact), Term("res.partner", ["contacts"], [])
     if term.model in OVERDUE_REPORTS.values():
         if question.by or question.name or question.limit or question.measure:
             return f"I can only list all {term.names[0]}."

@@ -76,4 +76,5 @@ def _is_among(word: str, known: list[str]) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return [word.removesuffix("s") for word in re.findall(r"[^\W_]{2,}", text[:200].casefold())]
+    words = re.findall(r"[^\W_]{2,}", text[:200].casefold())
+    return [re.sub("ies$", "y", word).removesuffix("s") for word in words]
