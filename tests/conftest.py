@@ -3,12 +3,14 @@ queries also run through the addon's in-process Backend, as "19-addon".
 
 Each pytest worker has sandboxes of its own, fresh for each run. With TEST_SANDBOX=NAME they are
 instead kept running and as they are, which is quicker while working on one test.
+With TEST_SOURCE=DIR, they run on that Odoo source tree instead.
 """
 
 import logging
 import os
 from contextlib import AsyncExitStack, closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -24,6 +26,7 @@ settings.load_profile("seeded")
 
 SERVERS = {"19-json2": ("19", "json2"), "19-jsonrpc": ("19", "jsonrpc"), "14": ("14", "jsonrpc")}
 IN_PROCESS = "19-addon"
+SOURCE = os.environ.get("TEST_SOURCE")
 
 
 def pytest_generate_tests(metafunc):
@@ -31,6 +34,8 @@ def pytest_generate_tests(metafunc):
         only = metafunc.definition.get_closest_marker("on")
         names = list(only.args if only else SERVERS)
         names += [IN_PROCESS] * (names != ["14"] and _only_queries(metafunc))
+        if SOURCE:
+            names = ["source"] * (names != ["14"])
         metafunc.parametrize(
             "odoo", [pytest.param(name, marks=pytest.mark.odoo) for name in names], indirect=True
         )
@@ -55,7 +60,9 @@ def sandboxes(instance):
 
     def start(version):
         if version not in started:
-            sandbox = Sandbox(version, name=instance)
+            sandbox = (
+                Sandbox(source=Path(SOURCE), name=instance) if SOURCE else Sandbox(version, name=instance)
+            )
             started[version] = sandbox, sandbox.up() if kept else sandbox.reset()
         return started[version]
 
@@ -74,7 +81,7 @@ def bridge(sandboxes):
 def odoo(request, sandboxes):
     if request.param == IN_PROCESS:
         return Bridged(*sandboxes("19"), "in-process", request.getfixturevalue("bridge"))
-    version, transport = SERVERS[request.param]
+    version, transport = SERVERS.get(request.param, ("source", "jsonrpc"))
     return Odoo(*sandboxes(version), transport)
 
 

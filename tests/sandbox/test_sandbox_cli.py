@@ -6,7 +6,7 @@ from odoogate.errors import Code
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("ODOOGATE_SANDBOX_DIR", str(tmp_path / "sandbox"))
     return tmp_path / "sandbox"
 
@@ -15,24 +15,24 @@ def invoke(*arguments):
     return CliRunner().invoke(app, arguments)
 
 
-def test_status_and_down_of_a_sandbox_that_never_ran_create_nothing(home):
+def test_status_and_down_of_a_sandbox_that_never_ran_create_nothing(folder):
     status = invoke("status")
     assert (status.exit_code, "not running" in status.stdout) == (1, True)
     assert invoke("down").exit_code == 0
-    assert not home.exists()
+    assert not folder.exists()
 
 
 @pytest.mark.parametrize(
     "option",
     [("--name", "../x"), ("--name", 'a"b'), ("--version", "13"), ("--version", "x"), ("--source", "/")],
 )
-def test_a_bad_option_is_refused_before_anything_is_made(home, option):
+def test_a_bad_option_is_refused_before_anything_is_made(folder, option):
     assert invoke("up", *option).exception.code == Code.INVALID_INPUT
-    assert not home.exists()
+    assert not folder.exists()
 
 
-def test_a_folder_that_cannot_be_used_is_a_clear_error(home):
-    home.touch()
+def test_a_folder_that_cannot_be_used_is_a_clear_error(folder):
+    folder.touch()
     assert "set ODOOGATE_SANDBOX_DIR" in invoke("up").exception.message
 
 

@@ -14,6 +14,7 @@ from odoogate.settings import Settings
 from odoogate.store import audit, tables
 from odoogate.store.connection import Connections
 from odoogate.store.database import Database, upgrade
+from odoogate.store.people import Person
 from odoogate.team.team import open_team
 from odoogate.tools.audit import Entry
 
@@ -88,3 +89,14 @@ async def test_retention_does_not_remove_a_row_that_was_dated_back(aged, home, u
     with pytest.raises(GateError, match="row 6 was changed"):
         await tidy(home, url, 30)
     assert aged.audit.verify().fault == "row 6 was changed"
+
+
+@pytest.mark.parametrize(
+    ("created", "kept"), [("2026-01-05 09:00:00", b"scan"), ("2026-07-28 10:00:00", None)]
+)
+def test_uploads_outlast_a_new_login_but_never_pass_to_another_user_with_that_id(home, created, kept):
+    with closing(Database(home)) as database:
+        database.people.keep(Person("erp", 7, "ada", "Ada", "2026-01-05 09:00:00", None), str)
+        database.uploads.put("erp", 7, "scan.pdf", b"scan")
+        database.people.keep(Person("erp", 7, "other", "Other", created, None), str)
+        assert database.uploads.content("erp", 7, "scan.pdf") == kept

@@ -49,6 +49,10 @@ class Account:
             for row in await self._rows("res.users.apikeys", own, sorted(fields))
         ]
 
+    async def created(self) -> str:
+        own = leaf("id", "=", (await self.session.backend.server()).uid)
+        return str((await self._rows("res.users", own, ["create_date"]))[0]["create_date"])
+
     async def is_internal(self) -> bool:
         return await self.in_group("base.group_user")
 

@@ -58,7 +58,8 @@ def extend(python: Path, wanted: str, folder: Path, progress: Progress) -> None:
 
 
 def _install(python: Path) -> Command:
-    return [find_uv_bin(), "pip", "install", "--python", python, "--requirements", "-"]
+    building: Command = ["--build-constraints", SHIPPED / "build.txt"]
+    return [find_uv_bin(), "pip", "install", "--python", python, *building, "--requirements", "-"]
 
 
 def requirements(source: Source) -> str:

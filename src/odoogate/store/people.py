@@ -18,6 +18,7 @@ class Person:
     uid: int
     login: str
     name: str
+    created: str
     sealed_key: str | None = field(repr=False)
 
 
@@ -44,8 +45,9 @@ class PeopleTables:
         own = {"server": person.server, "uid": person.uid}
         with self._connections.transaction(write=True) as connection:
             # In a restored Odoo database the id can be someone else's now.
-            if (before := connection.scalar(select(people.c.login).filter_by(**own))) != person.login:
-                for table in (tokens, conversations, uploads) if before else (tokens,):
+            same = select(people.c.uid).filter_by(**own, created=person.created)
+            if connection.scalar(same) is None:
+                for table in (tokens, conversations, uploads):
                     connection.execute(table.delete().filter_by(**own))
             kept = replace(person, sealed_key=seal())
             connection.execute(people.delete().filter_by(**own))

@@ -67,6 +67,7 @@ people = Table(
     Column("uid", Integer, primary_key=True, autoincrement=False),
     Column("login", String, nullable=False),
     Column("name", String, nullable=False),
+    Column("created", String, nullable=False),  # in Odoo: it tells a renamed user from another with their id
     Column("sealed_key", Text),  # encrypted; NULL once Odoo has refused it
 )
 

@@ -76,6 +76,7 @@ class Team:
         try:
             identity = await trial.session.identity()
             internal = identity.login.casefold() == login.casefold() and await trial.account.is_internal()
+            created = await trial.account.created() if internal else ""
         except GateError as error:
             if error.code not in (Code.AUTHENTICATION_FAILED, Code.PERMISSION_DENIED):
                 raise
@@ -89,7 +90,9 @@ class Team:
                 Code.AUTHENTICATION_FAILED,
                 "Odoo does not accept this key for an internal user of that login.",
             )
-        person = Person(self.settings.server, identity.server.uid, identity.login, identity.name, None)
+        person = Person(
+            self.settings.server, identity.server.uid, identity.login, identity.name, created, None
+        )
         await self.record(person.login, face, "sign_in")
         return await self.store.write(
             lambda database: database.people.keep(person, lambda: self.vault.seal(key))

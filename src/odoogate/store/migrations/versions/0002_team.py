@@ -22,7 +22,10 @@ def _owner() -> list[sa.Column[Any]]:
 
 def upgrade() -> None:
     op.create_table(
-        "people", *_owner(), *_required(sa.String, "login", "name"), sa.Column("sealed_key", sa.Text)
+        "people",
+        *_owner(),
+        *_required(sa.String, "login", "name", "created"),
+        sa.Column("sealed_key", sa.Text),
     )
     op.create_table(
         "tokens",
