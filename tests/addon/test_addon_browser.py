@@ -116,6 +116,7 @@ async def test_a_table_links_to_its_records_and_the_chat_knows_the_open_one(desk
     await open_chat(page)
     answer = await ask(page, "list sales orders", "match")
     await expect(answer.locator("th", has_text="Customer")).to_have_count(1)
+    await expect(page.locator(".o-mail-ChatWindow .fa-phone")).to_have_count(0)
     await picture(page, "table")
     link = answer.locator("a[data-oe-model='sale.order']").first
     order = int(await link.get_attribute("data-oe-id"))

@@ -1,8 +1,15 @@
-from odoo import models
+from typing import Any
+
+from odoo import api, models
 
 
 class ResUsers(models.Model):
     _inherit = "res.users"
+
+    @api.model
+    def _init_store_data(self, store: Any) -> None:
+        super()._init_store_data(store)
+        store.add_global_values(odoogate_assistant_id=self.env["discuss.channel"]._odoogate_assistant().id)
 
     def _odoogate_may_ask(self) -> bool:
         """A chat belongs to a contact, so it is private only if no other login shares that contact."""
