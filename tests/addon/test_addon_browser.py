@@ -67,7 +67,8 @@ async def ask(page, question, answer):
     """Gives the message that holds `answer` and comes after this question, as soon as the bus brings it."""
     async with page.expect_response("**/mail/message/post"):
         await page.locator(COMPOSER).fill(question)
-        await page.keyboard.press("Enter")
+        # The button is enabled once Odoo has drawn the text. Enter could come sooner, and leave it there.
+        await page.locator(".o-mail-ChatWindow").get_by_role("button", name="Send", exact=True).click()
     last = page.locator(".o-mail-ChatWindow .o-mail-Message").last.locator(".o_odoogate_answer")
     await expect(last).to_contain_text(answer)
     await expect(page.locator(COMPOSER)).to_have_value("")
@@ -130,6 +131,13 @@ async def test_a_table_links_to_its_records_and_the_chat_knows_the_open_one(desk
     await page.goto(f"/odoo/action-mail.action_discuss?active_id=discuss.channel_{desk.chat('seller')}")
     await expect(page.locator(".o_odoogate_answer").last).to_be_visible()
     await picture(page, "discuss")
+    await page.goto("/odoo/assistant")
+    await page.get_by_role("cell", name="list sales orders").first.click()
+    kept = page.locator(".o_form_view").get_by_role("link", name=f"#{order}", exact=True)
+    await expect(kept).to_be_visible()
+    await picture(page, "question")
+    await page.goto(await kept.get_attribute("href"))
+    await expect(page.locator(".o_form_view h1")).to_contain_text(row["name"])
 
 
 async def test_an_administrator_sets_the_key_and_moves_the_exposure_as_a_file(desk, odoo, visit, tmp_path):
