@@ -4,7 +4,7 @@ import json
 from datetime import date, timedelta
 
 env = globals()["env"]["base"].with_context(no_reset_password=True, tracking_disable=True).env
-NEW = "group_ids" in env["res.users"]._fields
+MAJOR = globals()["odoo"].release.version_info[0]
 US = env.ref("base.main_company")
 EU = env["res.company"].search([("name", "=", "Lindenquell Handel GmbH")])
 SERVICE = env["product.product"].search([("name", "=", "Workshop Day")], limit=1)
@@ -39,7 +39,7 @@ def partner(name, country=None, **values):
 def add_users():
     for login, (company, tz, lang, groups) in USERS.items():
         names = f"base.group_user {groups} {ANALYST if 'sales' in groups else ''}".split()
-        rights = {"group_ids" if NEW else "groups_id": [(6, 0, [env.ref(name).id for name in names])]}
+        rights = {"group_ids" if MAJOR >= 19 else "groups_id": [(6, 0, [env.ref(name).id for name in names])]}
         own = {"company_id": company.id, "company_ids": [(6, 0, (US | EU).ids)]}
         make("res.users", name=login, login=login, tz=tz, lang=lang, **own, **rights)
     hiding = "[('name', '!=', 'Figures Hidden')] if user.login == 'figures_dollar' else []"
@@ -85,7 +85,7 @@ def add_leads():
             team_id=False, stage_id=stages[n % len(stages)].id, expected_revenue=amount, color=n - 3,
             date_deadline=n % 2 == 1 and ago(-20 * n), active=n != 5, partner_id=partner(f"Lead {n}").id,
         )  # fmt: skip
-    env.flush_all() if NEW else env["base"].flush()
+    env.flush_all() if MAJOR >= 16 else env["base"].flush()
     env.cr.execute(
         "UPDATE crm_lead SET expected_revenue = NULL, prorated_revenue = NULL, color = NULL "
         "WHERE name IN ('Figures 6', 'Figures 7')"
@@ -147,7 +147,7 @@ def add_ledger():
 
 
 def add_stock():
-    kind = {"is_storable": True} if NEW else {"type": "product"}
+    kind = {"is_storable": True} if MAJOR >= 18 else {"type": "product"}
     bolt = make("product.product", name="Figures Bolt", default_code="FIG_1", list_price=0.04, **kind)
     make(
         "product.product",
@@ -185,8 +185,8 @@ def add_tasks():
     task("ahead", -400)
     task("undated", None)
     task("archived", 9, active=False)
-    task("done", 9, done, **({"state": "1_done"} if NEW else {}))
-    if NEW:
+    task("done", 9, done, **({"state": "1_done"} if MAJOR >= 17 else {}))
+    if MAJOR >= 19:
         task("template", 9, is_template=True)
         task("in a template", 9, False, make("project.project", name="Figures Model", is_template=True).id)
 
@@ -197,6 +197,6 @@ if not env["res.users"].search([("login", "in", list(USERS))]):
 keys = {}
 for user in env["res.users"].search([("login", "in", list(USERS))]):
     keys[user.login] = (
-        env["res.users.apikeys"].with_user(user).sudo()._generate(None, "figures", *[None] * NEW)
+        env["res.users.apikeys"].with_user(user).sudo()._generate(None, "figures", *[None] * (MAJOR >= 18))
     )
 print(json.dumps(keys))  # noqa: T201 (this is how the keys leave Odoo's process)

@@ -29,7 +29,7 @@ def currencies(books):
 def invoiced(books, *domain):
     """Each sales line of the ledger, with its currency and its key under each grouping."""
     product = (
-        ("exclude_from_invoice_tab", "=", False) if books.version == 14 else ("display_type", "=", "product")
+        ("exclude_from_invoice_tab", "=", False) if books.version < 16 else ("display_type", "=", "product")
     )
     sales = [("parent_state", "=", "posted"), ("move_id.move_type", "=like", "out_%"), product, *domain]
     lines = books.rows(

@@ -12,6 +12,7 @@ from support.checks import ids, refusal
 from odoogate import GateError
 from odoogate.errors import Code
 from odoogate.odoo.schema import parse_model
+from odoogate.query.defaults import PLUMBING
 from odoogate.tools.registry import TOOLS
 from odoogate.tools.writes import WRITE_TOOLS
 
@@ -34,7 +35,8 @@ async def answers(gate, calls):
 
 
 async def usable_fields(world, gate, model):
-    listed = {row["field"] for row in await gate.describe(model)} | {"display_name"}
+    leaving = {row["what"].rpartition(".")[2] for row in await gate.explain(model) if row["leaves"] == "yes"}
+    listed = {name for name in leaving if not PLUMBING.fullmatch(name)}
     return {
         name: field
         for name, field in parse_model(model, world.fields(model)).fields.items()

@@ -106,7 +106,7 @@ def _add_models(odoo):
     shout = "for record in self: record['x_shout'] = (record.x_private or '').upper()"
     first = [
         *(field(model, *each) for model, fields in _PLAIN.items() for each in fields.items()),
-        field(ITEM, "x_title", "char", translate=True if odoo.version == 14 else "standard"),
+        field(ITEM, "x_title", "char", translate=True if odoo.version < 19 else "standard"),
         field(ITEM, "x_state", "selection", selection=states),
         field(ITEM, "x_ref", "reference", selection=f"[('{TAG}','Tag')]"),
         field(ITEM, "x_currency_id", "many2one", relation="res.currency"),
@@ -169,7 +169,7 @@ def _add_user(odoo):
         *("base.group_user", "sales_team.group_sale_salesman_all_leads", "account.group_account_invoice"),
         *("account.group_account_readonly", "stock.group_stock_user", "project.group_project_user"),
     ]
-    membership = {"groups_id" if odoo.version == 14 else "group_ids": [(4, _ref(odoo, g)) for g in groups]}
+    membership = {"groups_id" if odoo.version < 19 else "group_ids": [(4, _ref(odoo, g)) for g in groups]}
     values = {"name": "Pru Verity", "login": USER, "password": _password(odoo), "tz": ZONE, "lang": LANG}
     return _create(odoo, "res.users", values | membership)
 

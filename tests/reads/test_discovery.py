@@ -99,7 +99,7 @@ async def test_a_workflow_has_the_live_states_and_the_granted_actions(as_user, o
     states, actions = (await gate.read_resource("odoo://model/sale.order/workflow")).parts
     drafts = odoo.call("sale.order", "search_count", [("state", "=", "draft")], user="seller")
     assert ("draft", "Quotation", drafts) in states.rows
-    assert ("done" in column(states, "state")) == (odoo.version == 14)
+    assert ("done" in column(states, "state")) == (odoo.version < 17)
     assert "action_confirm" in column(actions, "action")
 
 

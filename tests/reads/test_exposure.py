@@ -101,10 +101,11 @@ async def test_hiding_a_field_that_only_other_users_have_is_no_slip(connect, odo
 
 
 async def test_standard_names_only_what_odoo_has_and_each_model_can_be_read(admin, odoo):
-    other_versions = {
-        19: {"internal_type", "is_closed", "user_id"},
-        14: {"account_type", "warehouse_id", "state", "user_ids"},
-    }[odoo.version]
+    newer, older = (
+        {"account_type", "warehouse_id", "state", "user_ids"},
+        {"internal_type", "is_closed", "user_id"},
+    )
+    other_versions = {19: older, 14: newer}.get(odoo.version, older | newer)
     for model, rule in load_policy("standard").rules.items():
         named = {*rule.fields, *rule.hide, *CHOSEN.get(model, "").split()} - {"*"}
         assert named - odoo.call(model, "fields_get", attributes=["type"]).keys() <= other_versions, model

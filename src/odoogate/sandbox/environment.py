@@ -10,6 +10,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from odoogate.errors import Code, GateError
+from odoogate.files import read_text
 from odoogate.sandbox.home import Progress
 from odoogate.sandbox.process import Command, output_of, run
 from odoogate.sandbox.source import Source
@@ -67,7 +68,7 @@ def requirements(source: Source) -> str:
     own = source.root / "requirements.txt"
     if not own.exists():
         return _shipped(source)
-    lines = own.read_text(encoding="utf-8").splitlines()
+    lines = read_text(own).splitlines()
     kept = [line for line in lines if not re.match(r"(psycopg2|python-ldap)\b", line, re.IGNORECASE)]
     # Older versions import pkg_resources without listing it.
     return "\n".join([*kept, "psycopg2-binary<3", "setuptools<70", ""])
