@@ -1,6 +1,7 @@
 import asyncio
 import secrets
 import threading
+from contextlib import closing
 
 import pytest
 from support.vendor import Reply, call
@@ -11,6 +12,8 @@ from odoogate.agents.catalogue import endpoint
 from odoogate.agents.uploads import read_upload
 from odoogate.agents.vendors import Choice
 from odoogate.evals.script import Scripted
+from odoogate.store.audit import Filter
+from odoogate.store.database import Database
 
 GUIDE = {"tool": "odoo_read_resource", "uri": "odoo://templates"}
 GUARDED = """
@@ -135,3 +138,12 @@ async def test_a_change_that_outlasts_the_turn_is_still_shown(ask, connect, monk
     monkeypatch.setattr(Gate, "call", slow)
     _, plan, stopped = (await ask(gate, Scripted([step]), role="sales", seconds=2)).items
     assert ((await gate.look(plan.plan)).state, stopped.text) == ("done", "The turn was stopped after 2 s.")
+
+
+async def test_a_call_whose_arguments_are_no_object_is_refused_and_audited(ask, offline, vendor, home):
+    vendor.will(Reply(tool="odoo_search_read", arguments=["res.partner"]), Reply("Sorry."))
+    said = await ask(offline, Choice(endpoint("ollama", None, [{"OLLAMA_BASE_URL": vendor.url}])))
+    assert "not a JSON object" in said.items[1].text
+    with closing(Database(home)) as database:
+        (row,) = database.audit.page(Filter({}), 5)
+    assert (row["tool"], row["outcome"]) == ("odoo_search_read", "INVALID_INPUT")

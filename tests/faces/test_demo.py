@@ -55,16 +55,20 @@ async def test_the_demo_answers_refuses_and_prints_an_entry_and_a_sign_in_that_w
         assert client.post(urljoin(address, "/web/action/load"), json=action).json()["result"]["res_id"]
 
 
+def wheel(folder):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+    (built,) = folder.glob("*.whl")
+    addon = [f"odoogate/sandbox/{path}" for path in run("git", "ls-files", "addons", cwd=ROOT).split()]
+    with zipfile.ZipFile(built) as archive:
+        assert {*run("git", "ls-files", cwd=ROOT / "src").split(), *addon} <= set(archive.namelist())
+    return built
+
+
 @pytest.mark.slow
 @pytest.mark.usefixtures("demo_sandbox")
-async def test_a_wheel_installed_elsewhere_holds_every_file_and_runs_the_demo(tmp_path):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-    (wheel,) = tmp_path.glob("*.whl")
-    tracked = run("git", "ls-files", cwd=ROOT / "src").split()
-    with zipfile.ZipFile(wheel) as archive:
-        assert set(tracked) <= set(archive.namelist())
-        addon = {f"odoogate/sandbox/{path}" for path in run("git", "ls-files", "addons", cwd=ROOT).split()}
-        assert addon <= set(archive.namelist())
+@pytest.mark.parametrize("source", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
+async def test_the_base_install_runs_the_demo_elsewhere_with_no_agent_or_postgresql_library(tmp_path, source):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", wheel)
+    run(tmp_path / "venv/bin/pip", "install", source(tmp_path))
+    assert not re.search("(?i)pydantic.ai|openai|anthropic|psycopg", run(tmp_path / "venv/bin/pip", "freeze"))
     await check_demo(run(tmp_path / "venv/bin/odoogate", "demo", cwd=tmp_path))

@@ -24,7 +24,7 @@ from odoogate.agents.roles import Role
 from odoogate.agents.uploads import Upload
 from odoogate.changes.plan import State
 from odoogate.changes.view import PlanError, PlanView
-from odoogate.errors import GateError, invalid
+from odoogate.errors import GateError
 from odoogate.query.table import Table, as_text
 from odoogate.text import visible
 from odoogate.tools.gate import Gate
@@ -145,10 +145,11 @@ class Turn:
         if self._calls > self.bounds.calls:
             raise _StopError(f"The turn was stopped after {self.bounds.calls} tool calls.")
         item = Item(kind="call", tool=visible(call.tool_name)[:80])
+        given = _arguments(call)
+        item.arguments = given if isinstance(given, dict) else {}
         try:
-            item.arguments = _arguments(call)
             async with asyncio.timeout_at(self._deadline_for(call.tool_name)):
-                answer: object = await self.gate.call(call.tool_name, item.arguments)
+                answer: object = await self.gate.call(call.tool_name, given)
         except GateError as error:
             answer, item.failed = error, True
         result.content = item.text = str(answer)
@@ -196,14 +197,13 @@ def _content(texts: list[str], uploads: Sequence[Upload], about: str) -> list[m.
     return content
 
 
-def _arguments(call: m.ToolCallPart) -> dict[str, Any]:
+def _arguments(call: m.ToolCallPart) -> Any:
+    """False for what is not JSON, which the gate then refuses and audits."""
     try:
         given = json.loads(call.args or "{}") if not isinstance(call.args, dict) else call.args
         json.dumps(given, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
-        given = None
-    if not isinstance(given, dict):
-        raise invalid("the arguments are not a JSON object. Send the call again, whole.")
+        return False
     return given
 
 

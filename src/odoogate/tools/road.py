@@ -80,6 +80,8 @@ class Road:
             if self._caller.admit:
                 self._caller.admit()
             found = registry.find_tool(tool)
+            if not isinstance(arguments, Mapping | None):
+                raise invalid("the arguments are not a JSON object. Send the call again, whole.")
             call.operation, call.model = found.operation, (arguments or {}).get("model")
             if found.offered:
                 self._require_offered(found)
