@@ -160,7 +160,7 @@ async def test_standard_makes_a_task_with_no_state_or_stage(odoo, writer):
     gate = await writer("standard")
     task = {"name": unique(), "project_id": make(odoo, "project.project", name=unique())}
     await refusal(gate.create_draft("project.task", task | {"stage_id": 1}), Code.NOT_EXPOSED)
-    code = Code.INVALID_INPUT if odoo.version == 14 else Code.NOT_EXPOSED
+    code = Code.NOT_EXPOSED if odoo.has("project.task", "state") else Code.INVALID_INPUT
     await refusal(gate.create_draft("project.task", task | {"state": "1_done"}), code)
     assert made(await gate.create_draft("project.task", task)) == odoo.id_of("project.task", task["name"])
 

@@ -90,12 +90,12 @@ async def test_a_line_that_is_added_later_is_priced_too(odoo, world, books):
 async def test_200_lines_cost_few_requests(odoo, world, connect, proxy):
     gate = await connect(policy=WIDE, url=proxy.url, allow_write=True, timeout=120)
     await gate.create_draft("sale.order", order(world, {"product_id": world.plain}))
-    # Odoo 14 prices a product only in its form, so there each further product is a request.
+    # Up to Odoo 16 a product is priced in its form, so there each further product is a request.
     products = odoo.call("product.product", "search", [("sale_ok", "=", True), ("company_id", "=", False)])
-    products = products[: 5 if odoo.version == 14 else 40]
+    products = products[: 5 if odoo.version <= 16 else 40]
     products.append(stored(odoo, "product.product", world.taxed, "name"))
     lines = [{"product_id": products[n % len(products)], "product_uom_qty": n + 1} for n in range(200)]
     proxy.requests.clear()
     id_ = made(await gate.create_draft("sale.order", order(world, *lines)))
-    assert len(proxy.requests) < (60 if odoo.version == 14 else 30)
+    assert len(proxy.requests) < (60 if odoo.version <= 16 else 30)
     assert len(stored(odoo, "sale.order", id_, "order_line")) == 200

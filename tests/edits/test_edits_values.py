@@ -186,7 +186,7 @@ async def test_a_batch_is_checked_whole_and_later_steps_use_earlier_records(odoo
 async def test_odoos_refusal_is_of_use_and_names_no_other_record(odoo, world, gate, partner):
     code, other = unique("bar").replace(" ", ""), unique("Secret")
     make(odoo, "product.product", name=other, barcode=code)
-    make(odoo, ORDER, partner_id=partner)
+    make(odoo, ORDER, partner_id=partner, state="sent")
     for call, words in (
         (gate.execute("product.product", "write", [world.plain], values={"barcode": code}), "arcode"),
         (gate.execute(PARTNER, "write", [partner], values={"parent_id": partner}), "ecursi"),

@@ -58,9 +58,8 @@ def plant(odoo):
     eu = odoo.id_of("res.company", "Lindenquell Handel GmbH")
 
     def tax(name, use, amount, included=False):
-        inclusive = (
-            {"price_include": True} if odoo.version == 14 else {"price_include_override": "tax_included"}
-        )
+        overrides = odoo.has("account.tax", "price_include_override")
+        inclusive = {"price_include_override": "tax_included"} if overrides else {"price_include": True}
         values = {"name": name, "type_tax_use": use, "amount": amount, "company_id": us}
         return make(odoo, "account.tax", **values, **(inclusive if included else {}))
 

@@ -56,7 +56,7 @@ def customer(odoo, **values):
 
 
 def goods(odoo, on_hand=0, **values):
-    storable = {"type": "product"} if odoo.version == 14 else {"is_storable": True}
+    storable = {"is_storable": True} if odoo.has("product.product", "is_storable") else {"type": "product"}
     product = make(odoo, "product.product", name=unique("Job crate"), list_price=10, **storable, **values)
     if on_hand:
         counted = "inventory_quantity" if odoo.version == 14 else "inventory_quantity_auto_apply"

@@ -90,7 +90,7 @@ async def test_each_new_file_is_stored_whole_and_becomes_the_main_one(gate, odoo
 @on_19
 async def test_a_model_without_a_main_attachment_takes_files_too(gate, odoo, receipt):
     plan = await at_once(gate.attach("res.partner", partner := customer(odoo), receipt.name))
-    assert "main document" not in str(plan)
+    assert ("main document" in str(plan)) is odoo.has("res.partner", "message_main_attachment_id")
     assert odoo.rows("ir.attachment", [("res_id", "=", partner), ("name", "=", receipt.name)], ["id"])
 
 
@@ -136,6 +136,9 @@ async def test_25_mib_is_attached(gate, odoo, bill, workspace):
 
 @on_19
 async def test_raw_is_written_where_the_server_has_no_datas(opening, odoo, proxy, bill, receipt):
+    if odoo.transport != "json2":
+        pytest.skip("the stand-in for such a server speaks JSON-2")
+
     def without_datas(exchange):
         status, content, headers = exchange.ask_odoo()
         fields = {name: field for name, field in json.loads(content).items() if name != "datas"}

@@ -38,6 +38,8 @@ def wizards():
 @pytest.fixture
 def servers(odoo, sandboxes):
     """The fields and methods of every model that is named, on 19 and on 14."""
+    if odoo.version != 19:
+        pytest.skip("the names are held against Odoo 19 and 14 together")
     if not _SURVEYS:
         named = {model for policy in POLICIES.values() for model in policy.rules}
         models = sorted(named | catalogue().keys() | {wizard.model for wizard in wizards()})

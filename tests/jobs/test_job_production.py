@@ -23,6 +23,13 @@ async def started(gate, odoo):
     return order, product, part
 
 
+def consume(odoo, order, parts):
+    used = (
+        {"quantity": parts, "picked": True} if odoo.has("stock.move", "picked") else {"quantity_done": parts}
+    )
+    odoo.call("stock.move", "write", read(odoo, ORDER, order, "move_raw_ids"), used)
+
+
 async def test_a_finished_order_turns_its_parts_into_the_product(gate, odoo, started):
     order, product, part = started
     await act(gate, ORDER, FINISH, order)
@@ -33,7 +40,7 @@ async def test_a_finished_order_turns_its_parts_into_the_product(gate, odoo, sta
 async def test_part_of_an_order_is_finished_once_the_backorder_is_decided(gate, odoo, started, backorder):
     order, product, part = started
     odoo.call(ORDER, "write", [order], {"qty_producing": 3})
-    odoo.call(ORDER, "set_qty_producing", [order])
+    consume(odoo, order, 6)
     asking = await gate.execute(ORDER, FINISH, [order])
     assert "Quantity Producing" in asking.preview
     said = await refusal(gate.approve(asking.id, by="a test"), "ODOO_VALIDATION_ERROR")
@@ -48,9 +55,7 @@ async def test_part_of_an_order_is_finished_once_the_backorder_is_decided(gate, 
 async def test_other_consumption_than_planned_is_not_done_until_it_is_accepted(gate, odoo, started):
     order, product, part = started
     odoo.call(ORDER, "write", [order], {"qty_producing": 4})
-    odoo.call(
-        "stock.move", "write", read(odoo, ORDER, order, "move_raw_ids"), {"quantity": 9, "picked": True}
-    )
+    consume(odoo, order, 9)
     plan = await gate.execute(ORDER, FINISH, [order])
     said = await refusal(gate.approve(plan.id, by="a test"), "ODOO_VALIDATION_ERROR")
     assert "not done" in said

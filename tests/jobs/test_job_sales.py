@@ -42,12 +42,12 @@ async def test_a_new_customer_is_quoted_and_the_order_confirmed_and_invoiced(gat
     assert read(odoo, "account.move", invoice, "state", "amount_total") == ("draft", 200)
 
 
-async def test_a_confirmed_order_is_cancelled(gate, odoo):
-    order = await quotation(gate, odoo, customer(odoo))
+async def test_confirmed_orders_are_cancelled_together(gate, odoo):
+    orders = [await quotation(gate, odoo, customer(odoo)) for _ in range(2)]
     await approved(
-        gate, gate.batch([step(ORDER, "action_confirm", order), step(ORDER, "action_cancel", order)])
+        gate, gate.batch([step(ORDER, "action_confirm", *orders), step(ORDER, "action_cancel", *orders)])
     )
-    assert read(odoo, ORDER, order, "state") == "cancel"
+    assert [read(odoo, ORDER, order, "state") for order in orders] == ["cancel", "cancel"]
 
 
 async def test_an_order_with_a_draft_invoice_is_cancelled_with_it(working_as, odoo):

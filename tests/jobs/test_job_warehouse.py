@@ -11,10 +11,20 @@ async def gate(working_as):
     return await working_as("warehouse-operator")
 
 
+@pytest.fixture
+async def counter(gate, connect, odoo):
+    """Up to Odoo 17 a count takes an Inventory administrator, and anyone else is told so beforehand."""
+    if odoo.version >= 18:
+        return gate
+    kwargs = {"location_id": shelf(odoo), "counted": 1}
+    await refusal(gate.execute("product.product", COUNT, [goods(odoo)], kwargs=kwargs), "PERMISSION_DENIED")
+    return await connect(policy="warehouse-operator", allow_write=True)
+
+
 def delivery(odoo, *products):
     """Five of each, for a customer whose phone makes Odoo offer a text message."""
     lines = [(0, 0, {"product_id": product, "product_uom_qty": 5}) for product in products]
-    phones = {"phone": "+1 202 555 0143"} | ({"mobile": "+1 202 555 0143"} if odoo.version == 14 else {})
+    phones = {name: "+1 202 555 0143" for name in ("phone", "mobile") if odoo.has("res.partner", name)}
     order = make(odoo, "sale.order", partner_id=customer(odoo, **phones), order_line=lines)
     odoo.call("sale.order", "action_confirm", [order])
     (picking,) = read(odoo, "sale.order", order, "picking_ids")
@@ -82,8 +92,11 @@ async def test_a_backorder_choice_that_odoo_would_overrule_is_refused(gate, odoo
     product, name = goods(odoo, 2), unique("Job")
     kind = {"name": name, "sequence_code": name, "code": "outgoing", "company_id": MAIN, "sequence": 999}
     kind = make(odoo, "stock.picking.type", **kind, create_backorder=setting)
-    move = {"product_id": product, "product_uom_qty": 5}
-    picking = make(odoo, PICKING, picking_type_id=kind, location_id=shelf(odoo), move_ids=[(0, 0, move)])
+    customers = odoo.rows("stock.location", [("usage", "=", "customer")], ["id"])[0]["id"]
+    route = {"location_id": shelf(odoo), "location_dest_id": customers}
+    move = {"product_id": product, "product_uom_qty": 5, **route}
+    move |= {"name": name} if odoo.has("stock.move", "name") else {}
+    picking = make(odoo, PICKING, picking_type_id=kind, **route, move_ids=[(0, 0, move)])
     odoo.call(PICKING, "action_confirm", [picking])
     overruled = gate.execute(PICKING, VALIDATE, [picking], kwargs={"backorder": backorder})
     assert setting in await refusal(overruled, "INVALID_INPUT")
@@ -93,38 +106,38 @@ async def test_a_backorder_choice_that_odoo_would_overrule_is_refused(gate, odoo
 
 @pytest.mark.on("19-json2")
 @pytest.mark.parametrize("counted", [5, 0, 8])
-async def test_a_count_becomes_the_quantity_on_hand(gate, odoo, counted):
+async def test_a_count_becomes_the_quantity_on_hand(counter, odoo, counted):
     product = goods(odoo, 8)
     here = [("product_id", "=", product), ("location_id", "=", shelf(odoo))]
-    (quant,) = await gate.search("stock.quant", here, fields=["quantity"])
-    plan = await act(gate, "stock.quant", COUNT, quant["id"], counted=counted)
+    (quant,) = await counter.search("stock.quant", here, fields=["quantity"])
+    plan = await act(counter, "stock.quant", COUNT, quant["id"], counted=counted)
     assert f"8 → {counted}" in plan.preview
     assert on_hand(odoo, product) == counted
 
 
 @pytest.mark.on("19-json2")
-async def test_a_product_that_has_no_stock_yet_is_counted_at_a_location(gate, odoo):
+async def test_a_product_that_has_no_stock_yet_is_counted_at_a_location(counter, odoo):
     product = goods(odoo)
     kwargs = {"location_id": "WH/Stock", "counted": 7}
-    plan = await act(gate, "product.product", COUNT, product, **kwargs)
-    assert (await gate.execute("product.product", COUNT, [product], kwargs=kwargs)).id == plan.id
+    plan = await act(counter, "product.product", COUNT, product, **kwargs)
+    assert (await counter.execute("product.product", COUNT, [product], kwargs=kwargs)).id == plan.id
     assert on_hand(odoo, product) == 7
-    recount = gate.execute("product.product", COUNT, [product], kwargs={**kwargs, "counted": 9})
+    recount = counter.execute("product.product", COUNT, [product], kwargs={**kwargs, "counted": 9})
     assert "stock.quant" in await refusal(recount, "INVALID_INPUT")
     (quant,) = odoo.call("stock.quant", "search", [("product_id", "=", product), ("quantity", "=", 7)])
-    await act(gate, "stock.quant", COUNT, quant, counted=4)
-    await refusal(gate.execute("product.product", COUNT, [product], kwargs=kwargs), "INVALID_INPUT")
+    await act(counter, "stock.quant", COUNT, quant, counted=4)
+    await refusal(counter.execute("product.product", COUNT, [product], kwargs=kwargs), "INVALID_INPUT")
 
 
 @pytest.mark.on("19-json2")
-async def test_only_plain_goods_in_own_locations_are_counted_from_nothing(gate, odoo):
+async def test_only_plain_goods_in_own_locations_are_counted_from_nothing(counter, odoo):
     customers = odoo.rows("stock.location", [("usage", "=", "customer")], ["id"])[0]["id"]
     for product, location in [
         (goods(odoo), customers),
         (goods(odoo, tracking="lot"), shelf(odoo)),
         (odoo.id_of("product.product", "Workshop Day"), shelf(odoo)),
     ]:
-        count = gate.execute(
+        count = counter.execute(
             "product.product", COUNT, [product], kwargs={"location_id": location, "counted": 1}
         )
         await refusal(count, "INVALID_INPUT")

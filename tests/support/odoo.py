@@ -45,6 +45,9 @@ class Odoo:
         (found,) = self.call(model, "search", [(field, "=", name)], context={"active_test": False})
         return found
 
+    def has(self, model, field):
+        return field in self.call(model, "fields_get", [field], attributes=["type"])
+
     def uid(self, user):
         account = self.running.accounts[user]
         if account.key not in _UIDS:

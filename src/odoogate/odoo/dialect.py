@@ -1,6 +1,6 @@
 """How versions of Odoo differ. Nothing outside this package looks at a version number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -13,6 +13,7 @@ class Dialect:
     negates_computed: bool  # a negative or empty test is right on a field that is not a column
     has_access: bool  # it replaces check_access_rights and check_access_rule
     escapes_messages: bool  # message_post takes a string as text, not as HTML
+    defaults_take_ids: set[str] = field(default_factory=set)  # models whose default_get lacks @api.model
 
     @classmethod
     def guess(cls, major: int) -> "Dialect":

@@ -131,11 +131,13 @@ class Draft:
     async def _by_form(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The form's header, and the values to create it with."""
         given = {name: value for name, value in self.values.items() if name != self._lines}
-        blank = self._typed.using(**{f"default_{name}": value for name, value in given.items()})
+        # Odoo 16 fails on a bill that has a default currency.
+        chosen = {name: value for name, value in given.items() if name != "currency_id"}
+        blank = self._typed.using(**{f"default_{name}": value for name, value in chosen.items()})
         header = {**await _onchange(blank, self.model, given, _HEADER, []), **given}
         if "pricelist_id" in given:  # the form has just put the customer's own in its place
-            chosen = {"pricelist_id": given["pricelist_id"]}
-            header |= await _onchange(blank, self.model, chosen, ("currency_id",), ["pricelist_id"])
+            pricelist = {"pricelist_id": given["pricelist_id"]}
+            header |= await _onchange(blank, self.model, pricelist, ("currency_id",), ["pricelist_id"])
         kept = (*_FROM_PARTNER, *["currency_id"] * (self.model.name == "purchase.order"))
         values = {name: header[name] for name in kept if header.get(name)} | given
         return header, {**values, self._lines: [[0, 0, line] for line in await self._offered(header)]}
@@ -212,6 +214,17 @@ class Draft:
 
         priced = await _once_each(lines, _taxable, taxed)
         return _estimate(priced, "total_excluded", "total_included", header["currency_id"])
+
+
+async def leave_period(writer: Writer, model: Model, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Up to Odoo 16, `create` books time off for today, whichever days were requested."""
+    period = ("date_from", "date_to", "number_of_days")
+    if writer.reader.dialect.specifications:
+        return {}
+    usual = await writer.defaults(model.name, ["employee_id", "request_date_from", "request_date_to"])
+    form = {**dict.fromkeys(period, False), **usual, **values}
+    found = form | await _onchange(writer, model, form, (), ["request_date_from"])
+    return {name: found[name] for name in period}
 
 
 async def _once_each(

@@ -9,7 +9,7 @@ from odoogate.odoo.domains import Domain, explicit
 ATTRIBUTES = [
     "type", "string", "store", "required", "searchable", "sortable", "groupable", "relation", "selection",
     "related", "depends", "currency_field", "digits", "size", "translate", "company_dependent", "domain",
-    "readonly", "relation_field",
+    "readonly", "relation_field", "states",
 ]  # fmt: skip
 
 TEXT = frozenset({"char", "text", "html"})
@@ -105,7 +105,7 @@ def _parse_field(name: str, described: Mapping[str, Mapping[str, Any]]) -> Field
         searchable=bool(raw.get("searchable")),
         sortable=bool(raw.get("sortable")) and kind not in TO_MANY,
         groupable=bool(raw.get("groupable", raw.get("sortable"))) and kind not in TO_MANY,
-        derived=bool(raw.get("readonly") and (computed or related or not raw.get("store"))),
+        derived=bool(_always_readonly(raw) and (computed or related or not raw.get("store"))),
         translated=bool(raw.get("translate")),
         per_company=bool(raw.get("company_dependent")),
         delegated=related[1:] == (name,) and _is_parent_link(related[0], described),
@@ -119,6 +119,12 @@ def _parse_field(name: str, described: Mapping[str, Mapping[str, Any]]) -> Field
         size=raw.get("size"),
         members=explicit(members) if isinstance(members, list) else [],
     )
+
+
+def _always_readonly(raw: Mapping[str, Any]) -> bool:
+    """Up to Odoo 16, a field that is entered on drafts is read-only with an exception for that state."""
+    by_state = (raw.get("states") or {}).values() if raw.get("store") else ()
+    return bool(raw.get("readonly")) and all(dict(changes).get("readonly", True) for changes in by_state)
 
 
 def _is_parent_link(link: str, described: Mapping[str, Mapping[str, Any]]) -> bool:

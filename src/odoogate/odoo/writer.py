@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.backend import MissingMethodError
+from odoogate.odoo.backend import MissingMethodError, RefusedError
 from odoogate.odoo.reader import Reader
 
 
@@ -33,7 +33,21 @@ class Writer:
         await self.run(model, "message_post", [id_], body=html, message_type="comment", **as_html, **named)
 
     async def defaults(self, model: str, names: Sequence[str]) -> dict[str, Any]:
-        return dict(await self._call(model, "default_get", {"fields": list(names)}))
+        """An addon that leaves @api.model off its default_get, as several of Odoo's do, makes it take ids."""
+        take_ids, asked = self.reader.dialect.defaults_take_ids, {"fields": list(names)}
+        if model not in take_ids:
+            try:
+                return dict(await self._call(model, "default_get", asked))
+            except RefusedError as error:
+                if error.code is not Code.ODOO_VALIDATION_ERROR:
+                    raise
+        found = dict(await self.run(model, "default_get", [], **asked))
+        take_ids.add(model)
+        return found
+
+    async def in_group(self, model: str, group: str) -> bool:
+        """As a model's own code asks it, up to Odoo 17."""
+        return bool(await self._call(model, "user_has_groups", {"groups": group}))
 
     async def may(self, model: str, operation: str, ids: Sequence[int]) -> bool:
         """Whether the user has the right. A server that cannot say has not said yes."""

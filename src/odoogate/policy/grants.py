@@ -31,6 +31,12 @@ _GENERAL_METHODS = re.compile(
     re.VERBOSE,
 )
 _KEPT_BY_ODOO = frozenset({"id", "display_name", "create_uid", "create_date", "write_uid", "write_date"})
+# A preset lists both names. Where Odoo has the second, the first means something else: the amount in the
+# company's currency, and when work really began.
+_RENAMED = {
+    ("hr.expense", "total_amount"): "total_amount_currency",
+    ("mrp.production", "date_start"): "date_planned_start",
+}
 
 
 def is_protected(model: str) -> bool:
@@ -88,6 +94,8 @@ async def writable(exposure: Exposure, session: Session, model: Model, field: Fi
         return Decision(False, "only an action changes a record's state")
     if field.derived or field.name in _KEPT_BY_ODOO:
         return Decision(False, "Odoo computes it")
+    if (meant := _RENAMED.get((model.name, field.name))) in model.fields:
+        return Decision(False, f"this Odoo takes it as {meant}")
     if await _reaches_protected(session, model, field):
         return Decision(False, "it would change users, rights, settings, messages or attachments")
     if field.name not in exposure.rule(model.name).writable:

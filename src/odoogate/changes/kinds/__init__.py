@@ -8,6 +8,7 @@ from odoogate.changes.kinds.chatter import CompleteActivity, Note, ScheduleActiv
 from odoogate.changes.kinds.create import Create
 from odoogate.changes.kinds.custom import Custom
 from odoogate.changes.kinds.invoices import Payment, Post
+from odoogate.changes.kinds.staff import Expense, LeaveApproval
 from odoogate.changes.kinds.stock import Count, Transfer
 from odoogate.changes.kinds.unlink import Unlink
 from odoogate.changes.kinds.write import Write
@@ -19,6 +20,8 @@ _ACTIONS: dict[str, type[Change]] = {
     "payment": Payment,
     "transfer": Transfer,
     "count": Count,
+    "leave": LeaveApproval,
+    "expense": Expense,
     "note": Note,
     "schedule": ScheduleActivity,
     "complete": CompleteActivity,

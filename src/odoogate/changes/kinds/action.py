@@ -15,6 +15,7 @@ from odoogate.changes.wording import Wording
 from odoogate.errors import Code, GateError, did_you_mean, invalid, near, quoted
 from odoogate.odoo.domains import all_of, among, leaf
 from odoogate.odoo.schema import Field
+from odoogate.odoo.writer import Writer
 from odoogate.query.scope import Step
 from odoogate.text import visible
 
@@ -129,7 +130,7 @@ class Action(Change):
         if action.opens:
             await self.answer(action.opens, {})
             return
-        reply = await writer.run(self.model.name, self.step.method, self.ids, **self._arguments())
+        reply = await self.start(writer)
         for _ in range(_MOST_WIZARDS):
             asked = wizard_in(reply)
             if asked is None or await self.confirm():  # some methods do their work, and then make an offer
@@ -137,6 +138,9 @@ class Action(Change):
             # An action that is stored in Odoo has its context as Python text, for a browser to evaluate.
             context = reply.get("context")
             reply = await self.answer(self._wizard(asked), context if isinstance(context, dict) else {})
+
+    async def start(self, writer: Writer) -> Any:
+        return await writer.run(self.model.name, self.step.method, self.ids, **self._arguments())
 
     async def confirm(self) -> bool:
         step = self.step

@@ -12,12 +12,13 @@ from odoogate.changes.request import Operation
 from odoogate.changes.wording import Wording
 from odoogate.errors import invalid
 from odoogate.odoo.backend import RefusedError
-from odoogate.odoo.drafts import LINES
+from odoogate.odoo.drafts import LINES, leave_period
 from odoogate.query.money import pricing
 from odoogate.query.table import Money
 
 # Required, with no default, and still filled in by Odoo's own create.
 _FILLED_IN = frozenset({"partner_invoice_id", "partner_shipping_id", "pricelist_id"})
+_LEAVE = "hr.leave"
 
 
 class Create(Edit):
@@ -80,6 +81,8 @@ class Create(Edit):
     async def mark(self) -> None:
         if self.model.name in LINES and "filled" not in self.step.facts:
             self.step.facts["filled"] = await (await self.document(self.values)).completed()
+        elif self.model.name == _LEAVE:
+            self.step.facts["filled"] = await leave_period(self.writer, self.model, self.values) | self.values
         await self.watch(self.model.name)
 
     async def send(self) -> None:
@@ -115,6 +118,8 @@ class Create(Edit):
 
     @property
     def _starts_as_draft(self) -> bool:
+        if self.model.name == _LEAVE:  # it is a request at once, also where Odoo has a draft state for it
+            return False
         return "state" in self.model.fields and "draft" in self.model.fields["state"].choices
 
     def _expected_record(self) -> dict[str, Any]:

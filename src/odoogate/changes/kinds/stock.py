@@ -1,5 +1,6 @@
 """Validating transfers and applying stock counts."""
 
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -10,6 +11,7 @@ from odoogate.changes.records import fetch, lines_field, names
 from odoogate.changes.request import Operation, amount
 from odoogate.changes.values import CHANGE
 from odoogate.errors import Code, GateError, invalid
+from odoogate.odoo.backend import MissingMethodError
 from odoogate.odoo.domains import all_of, leaf
 from odoogate.odoo.reader import Record
 from odoogate.query.cells import decimal
@@ -159,6 +161,12 @@ class Count(Action):
             raise invalid("only what exists can be counted. Give its id.")
         if not await self.writer.may(_QUANTS, "write", [] if self._is_first else self.ids):
             raise GateError(Code.PERMISSION_DENIED, "this Odoo user may not count this stock.")
+        # Up to Odoo 17, which alone have this method, anyone else's count is entered and then refused.
+        with suppress(MissingMethodError):
+            if not await self.writer.in_group(_QUANTS, "stock.group_stock_manager"):
+                raise GateError(
+                    Code.PERMISSION_DENIED, "in this Odoo, only an Inventory administrator may apply a count."
+                )
 
     async def guard(self) -> None:
         target, options = self.one_record(), self.step.options

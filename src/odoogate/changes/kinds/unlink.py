@@ -12,7 +12,10 @@ class Unlink(Change):
         self.only(operation, "ids")
 
     async def describe(self) -> list[str]:
-        return [f"Delete {self.noun}", *await self.shown_targets(), "It cannot be undone."]
+        more = ["Odoo may delete its draft and cancelled quotations too."] * (
+            self.model.name == "res.partner"
+        )
+        return [f"Delete {self.noun}", *await self.shown_targets(), *more, "It cannot be undone."]
 
     def foresee(self) -> tuple[str, list[Target]]:
         for target in self.targets:
