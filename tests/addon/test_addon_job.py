@@ -71,6 +71,7 @@ def test_neither_a_dump_nor_the_filestore_nor_the_log_holds_the_key(desk, provid
     for content in (dump, *(file.read_bytes() for file in files)):
         assert KEY.encode() not in content
         assert secret not in content
+    assert provider.url not in files[0].read_text()
 
 
 @pytest.mark.parametrize("model", ["odoogate.question", "odoogate.call"])

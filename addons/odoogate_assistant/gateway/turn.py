@@ -56,6 +56,7 @@ class Turn:
         from odoogate.agents.turn import Bounds
         from odoogate.agents.vendors import Choice
 
+        _quieten_libraries()
         role = Roles().find(DEFAULT)
         policy, left = role.policy(self.policy), SECONDS - (time.monotonic() - self.started)
         with closing(InProcessBackend(registry, self.uid)) as backend, closing(Session(backend)) as session:
@@ -99,6 +100,12 @@ def failure(error: Exception) -> Item:
         _logger.error("A question failed", exc_info=error)
         text = f"Something went wrong ({type(error).__name__}). Odoo's log has the details."
     return Item(kind="notice", text=text, failed=True)
+
+
+def _quieten_libraries() -> None:
+    """At Odoo's usual level they log the provider's address and its errors. `--log-handler` still wins."""
+    for logger in map(logging.getLogger, ("httpx2", "google_genai")):
+        logger.setLevel(logger.level or logging.WARNING)
 
 
 async def _unheard(_event: Item | str) -> None:

@@ -6,4 +6,5 @@ from . import odoogate_exposure_rule
 from . import odoogate_provider
 from . import discuss_channel
 from . import ir_cron
+from . import res_partner
 from . import res_users

@@ -7,7 +7,8 @@ from typing import Any, Self, TypeVar
 
 from markupsafe import Markup
 from odoo import api, fields, models
-from odoo.service.model import retrying
+from odoo.exceptions import ConcurrencyError
+from odoo.service.model import PG_CONCURRENCY_EXCEPTIONS_TO_RETRY, retrying
 
 from odoogate.agents.conversation import Item, check_question
 from odoogate.errors import Code, GateError
@@ -122,7 +123,8 @@ class OdoogateQuestion(models.Model):
 
     def _committed(self, step: Callable[[Self], T]) -> T:
         """Runs a step in a short transaction of its own, again if it meets the asker's browser on a row."""
-        with self.env.registry.cursor() as cr:
+        # Rights and settings are cached in each process, and another may have changed them during this run.
+        with self.env.registry.check_signaling().cursor() as cr:
             env = api.Environment(cr, api.SUPERUSER_ID, {})
             return retrying(lambda: step(self.with_env(env)), env)
 
@@ -188,9 +190,19 @@ class OdoogateQuestion(models.Model):
         failed = any(item.kind == "notice" and item.failed for item in items)
         self._unsealed().write({"state": "failed" if failed else "done", "answer": answer, **values})
         if self.user_id._odoogate_may_ask():
-            chat = self._chat()
-            chat._odoogate_typing(False)
-            chat._odoogate_say(answer)
+            self._post(answer)
+
+    def _post(self, answer: Markup) -> None:
+        """A chat that takes no message must not keep its question open: every later run would stop at it."""
+        try:
+            with self.env.cr.savepoint():
+                chat = self._chat()
+                chat._odoogate_typing(False)
+                chat._odoogate_say(answer)
+        except (ConcurrencyError, *PG_CONCURRENCY_EXCEPTIONS_TO_RETRY):
+            raise  # the whole step is tried again
+        except Exception:
+            _logger.exception("The answer to question %s is stored, but could not be posted", self.id)
 
     def _in_own_language(self) -> Self:
         return self.with_context(lang=self.user_id.with_user(self.user_id).context_get().get("lang"))

@@ -6,6 +6,10 @@ from odoo import api, models
 class ResUsers(models.Model):
     _inherit = "res.users"
 
+    @api.constrains("partner_id")
+    def _check_odoogate_assistant(self) -> None:
+        self.partner_id._odoogate_refuse_assistant()
+
     @api.model
     def _init_store_data(self, store: Any) -> None:
         super()._init_store_data(store)

@@ -8,6 +8,7 @@ from odoo.tests.common import release_test_lock
 
 from odoogate.text import from_html
 
+from ..models import odoogate_question
 from ..models.odoogate_provider import PREFIX
 
 CONTACTS = '[models."res.partner"]\naccess = "read"\n'
@@ -22,6 +23,8 @@ class AssistantCase(TransactionCase):
         cls.startClassPatcher(
             patch.dict(os.environ, ODOOGATE_MASTER_KEY="the-secret-of-the-server-in-these-tests")
         )
+        # One run answers all, however busy the machine is.
+        cls.startClassPatcher(patch.object(odoogate_question, "LAST_START_SECONDS", 600))
         cls.ann = new_test_user(cls.env, "odoogate-ann", tz="Pacific/Auckland")
         cls.bob = new_test_user(cls.env, "odoogate-bob")
         cls.manager = new_test_user(cls.env, "odoogate-manager", groups="odoogate_assistant.group_manager")
@@ -30,7 +33,7 @@ class AssistantCase(TransactionCase):
         cls.open, *cls.closed = cls.env["res.partner"].create(
             [{"name": "Zephyr Open"}, *({"name": f"Zephyr Closed {n}", "ref": "closed"} for n in (1, 2))]
         )
-        cls.env["ir.rule"].create(
+        cls.rule = cls.env["ir.rule"].create(
             {
                 "model_id": cls.env["ir.model"]._get_id("res.partner"),
                 "domain_force": f"[('ref', '!=', 'closed')] if user.id == {cls.ann.id} else []",

@@ -6,7 +6,7 @@ from unittest.mock import patch
 from freezegun import freeze_time
 from lxml import html
 from odoo import Command, fields
-from odoo.exceptions import AccessError
+from odoo.exceptions import AccessError, UserError
 from odoo.tests import new_test_user, tagged
 from odoo.tools import mute_logger
 
@@ -104,6 +104,36 @@ class TestWhoAsks(AssistantCase):
             if not user._is_public():
                 self.assertFalse(self.post(user, FIND, chat._get_or_create_chat(self.assistant.ids)))
 
+    def test_nobody_becomes_the_assistants_contact_which_is_in_every_chat(self):
+        keeper = new_test_user(self.env, "odoogate-keeper", "base.group_user,base.group_partner_manager")
+        assistant, own = self.assistant.with_user(keeper), keeper.partner_id
+        assistant.email = own.email
+        merge = self.env["base.partner.merge.automatic.wizard"].with_user(keeper)._merge
+        for attempt in (
+            lambda: merge([assistant.id, own.id], own),
+            lambda: merge([assistant.id, own.id], assistant),
+            lambda: new_test_user(self.env, "odoogate-guest", "base.group_portal", partner_id=assistant.id),
+            lambda: self.portal.write({"partner_id": assistant.id}),
+            assistant.unlink,
+        ):
+            with self.assertRaisesRegex(UserError, "The assistant's contact"), self.env.cr.savepoint():
+                attempt()
+        merge([each.id for each in self.closed])
+        self.assertEqual(sum(len(each.exists()) for each in self.closed), 1)
+
+    def test_a_rule_that_another_worker_changed_during_the_run_holds_for_the_next_question(self):
+        async def change_the_rule():
+            self.env.cr.execute(
+                "UPDATE ir_rule SET domain_force = %s WHERE id = %s", ["[(0, '=', 1)]", self.rule.id]
+            )
+            self.registry.check_signaling.side_effect = lambda: self.registry.clear_cache() or self.registry
+            return "Three."
+
+        with self.model_that(SEARCH, change_the_rule, SEARCH, "None."):
+            questions = self.post(self.bob, "Who?") | self.post(self.bob, "And now?")
+            self.run_job()
+        self.assertEqual(questions.call_ids.sorted("id").mapped("row_count"), [3, 0])
+
     def test_nothing_is_read_for_someone_archived_meanwhile(self):
         question = self.post(self.bob, FIND)
         self.bob.active = False
@@ -182,12 +212,18 @@ class TestFailures(AssistantCase):
 
     def test_a_turn_ends_on_time_and_the_next_question_is_answered(self):
         self.assertLess(turn.SECONDS, 90)
-        with self.model_that(lambda: asyncio.sleep(600), "In time."), patch.object(turn, "SECONDS", 3):
-            slow, quick = self.post(self.ann, "Slow"), self.post(self.bob, "Quick")
-            self.run_job()
-            self.run_job()
-        self.assert_failed(slow, "There was no answer after 3 s")
-        self.assertEqual(self.text(quick), "In time.")
+        with self.model_that(lambda: asyncio.sleep(600)), patch.object(turn, "SECONDS", 0.5):
+            self.assert_failed(self.ask(self.ann, "Slow"), "There was no answer after 0.5 s")
+        self.assertEqual(self.ask(self.bob, FIND).state, "done")
+
+    @mute_logger(turn.__name__, odoogate_question.__name__, "odoo.sql_db")
+    def test_a_chat_that_takes_no_answer_holds_up_nobody_else(self):
+        broken, other = self.post(self.ann, FIND), self.post(self.bob, FIND)
+        self.chat(self.ann).self_member_id.unlink()
+        defaults = self.env["ir.default"].with_user(self.ann)
+        defaults.set("discuss.channel", "group_public_id", self.env.ref("base.group_user").id, user_id=True)
+        self.run_job()
+        self.assertEqual((broken.state, other.state), ("failed", "done"))
 
     def test_a_run_that_is_late_leaves_the_rest_to_the_next(self):
         question = self.post(self.ann, FIND)
