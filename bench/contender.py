@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -153,6 +154,16 @@ class Server(Contender):
     def megabytes(self, kind="VmRSS"):
         status = Path("/proc", Path(self._pid.name).read_text().strip(), "status").read_text()
         return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) / 1024
+
+
+class Empty(Server):
+    name = "empty"
+
+    def launch(self):
+        return [sys.executable, "-P", str(Path(__file__).with_name("empty.py"))]
+
+    def settings(self):
+        return {}
 
 
 async def _approve(context, question):

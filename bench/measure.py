@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from itertools import count
 from time import perf_counter
 
-from bench.contender import Direct
+from bench.contender import Direct, Empty
 from bench.work import READS, Bill, Round, check, plant
 
 IN_FLIGHT, BURST, SOAK = 16, 96, 10_000
@@ -97,6 +97,10 @@ class Run:
                 async with who.open():
                     check(who, "the first answer", await inputs.search(who), truth)
                     self.samples["start"][who.name].append(1000 * (perf_counter() - started))
+            started = perf_counter()
+            async with Empty(self.running, self.folder).open():
+                await inputs.search(self.direct)
+                self.samples["start"]["direct"].append(1000 * (perf_counter() - started))
 
     async def bills(self, numbers):
         self.progress("Paying bills")
