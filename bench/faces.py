@@ -15,12 +15,14 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 import odoogate
+from bench.contender import Direct, WrongAnswerError
 from bench.gate import Gate
 from odoogate.odoo.rpc import RpcBackend
 from odoogate.sandbox.process import free_port, poll
 
 COMMAND = [sys.executable, "-m", "odoogate"]
 _TOKEN = secrets.token_hex(24)
+_EXPOSURE = "odoogate.exposure.toml"
 _COMMANDS = {
     "odoo_describe_model": "describe",
     "odoo_search_read": "search",
@@ -43,7 +45,9 @@ class Faces:
     async def open(self):
         async with AsyncExitStack() as stack:
             enter = stack.enter_async_context
-            self.gate = await enter(odoogate.connect(**self.login, policy="standard", home=self.home))
+            self.gate = await enter(
+                odoogate.connect(**self.login, policy="standard", home=self.home, allow_write=True)
+            )
             self.stdio = (await enter(Gate(self.running, self.folder).open())).text
             address = await enter(self._serving())
             bearer = {"Authorization": f"Bearer {_TOKEN}"}
@@ -51,7 +55,28 @@ class Faces:
             self._agent = await enter(Client(streamable_http_client(f"{address}/mcp", http_client=http)))
             self._browser = await enter(httpx2.AsyncClient(base_url=address, trust_env=False, timeout=300))
             await self.page("/sign-in", login="admin", key=self.login["api_key"])
+            self.direct = await enter(Direct(self.running).open())
+            (wizard,) = await self.direct.call(
+                _EXPOSURE, "create", vals_list=[{"text": 'extends = "standard"'}]
+            )
+            await self.direct.call(_EXPOSURE, "action_import", ids=[wizard])
             yield self
+
+    async def addon(self, question):
+        """From posting in Discuss to the stored answer, which is looked for every 50 ms."""
+        call = self.direct.call
+        chat = await call("discuss.channel", "odoogate_open_chat")
+        await call("discuss.channel", "message_post", ids=[chat], body=question, message_type="comment")
+        for _ in range(2_400):
+            (last,) = await call(
+                "odoogate.question", "search_read", domain=[], fields=["state", "answer"], limit=1
+            )
+            if last["state"] == "done" and "<table" in last["answer"]:
+                return
+            if last["state"] in ("done", "failed"):
+                break
+            await asyncio.sleep(0.05)
+        raise WrongAnswerError(f"the addon did not answer {question!r}: {last}")
 
     async def python(self, tool, **arguments):
         return str(await self.gate.call(tool, arguments))

@@ -13,7 +13,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from bench.contender import Direct, WrongAnswerError
+from bench.contender import WrongAnswerError
 from bench.faces import Faces, Waiting
 from bench.features import features
 from bench.gate import Gate
@@ -77,18 +77,18 @@ class Wide:
         )  # what, then where
 
     async def measure(self, size, faces):
-        async with faces.open(), Direct(faces.running).open() as direct:
+        async with faces.open():
             for name in features(0):
                 self.progress(f"{size}: {name}")
-                await self.feature(size, faces, direct, name)
+                await self.feature(size, faces, name)
             self.progress(f"{size}: the console, the audit log and limits")
             for number in range(-1, self.rounds):
                 for name, work in _others(faces, number).items():
-                    if number >= 0 or name.startswith("Console: a"):
+                    if number >= 0 or name.startswith(("Console: a", "Addon", "Python")):
                         await self.timed(self.others[name][size] if number >= 0 else [], work)
             self.others["Attaching 25 MiB over stdio adds, in MB"][size].append(await _attaching(faces))
 
-    async def feature(self, size, faces, direct, name):
+    async def feature(self, size, faces, name):
         through = FACES[:1] if size == "tenth" else FACES
         for number in range(-1, self.rounds):  # the first round loads schemas, and is not counted
             (tool, arguments), answers = features(number + 1)[name], set()
@@ -100,7 +100,7 @@ class Wide:
             if len(answers) > 1:
                 raise WrongAnswerError(f"the faces disagree on {name}: {answers}")
             if arguments.get("name") == "aged_receivables":
-                await _check_ageing(direct, *answers)
+                await _check_ageing(faces.direct, *answers)
 
     @staticmethod
     async def timed(samples, work):
@@ -128,7 +128,12 @@ def _others(faces, number):
             raise AssertionError("it was not refused")
 
     page, command = (lambda *a, **k: partial(faces.page, *a, **k)), (lambda *a: partial(faces.command, *a))
+    line = {"product_id": "Workshop Day", "product_uom_qty": number + 2}
+    quotation = {"partner_id": "Hoshizora Kagu KK", "order_line": [line]}
     return {
+        "Python: drafting a quotation": partial(faces.gate.create_draft, "sale.order", quotation),
+        "Addon: total of quotations by month": partial(faces.addon, "total of quotations by month"),
+        "Addon: overdue receivables": partial(faces.addon, "overdue receivables"),
         "Console: approvals": page("/approvals"),
         "Console: a question in the chat": page("/chat", question="total of quotations by month"),
         "Console: audit, with its chart": page("/audit"),
