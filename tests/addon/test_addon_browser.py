@@ -13,6 +13,7 @@ from support.browser import browser
 pytestmark = pytest.mark.on("19-jsonrpc")
 expect.set_options(timeout=120_000)
 COMPOSER = ".o-mail-ChatWindow .o-mail-Composer-input"
+SCREEN = {"width": 1280, "height": 800}
 MANAGER = {"login": "assistant-manager", "password": "a-long-password"}
 
 
@@ -29,7 +30,7 @@ async def visit(chromium, odoo):
     async with AsyncExitStack() as stack:
 
         async def sign_in(login, path, password=None):
-            options = {"base_url": odoo.running.url, "viewport": {"width": 1280, "height": 800}}
+            options = {"base_url": odoo.running.url, "viewport": SCREEN}
             context = await stack.enter_async_context(await chromium.new_context(**options))
             context.set_default_timeout(180_000)
             secret = password or odoo.running.accounts[login].password
@@ -130,7 +131,10 @@ async def test_a_table_links_to_its_records_and_the_chat_knows_the_open_one(desk
     await picture(page, "about-a-record")
     await page.goto(f"/odoo/action-mail.action_discuss?active_id=discuss.channel_{desk.chat('seller')}")
     await expect(page.locator(".o_odoogate_answer").last).to_be_visible()
+    await page.set_viewport_size(SCREEN | {"width": 900})  # narrower than the table of orders
+    await expect(page.locator(".o-mail-DiscussContent .o-mail-Composer")).to_be_in_viewport(ratio=0.99)
     await picture(page, "discuss")
+    await page.set_viewport_size(SCREEN)
     await page.goto("/odoo/assistant")
     await page.get_by_role("cell", name="list sales orders").first.click()
     kept = page.locator(".o_form_view").get_by_role("link", name=f"#{order}", exact=True)

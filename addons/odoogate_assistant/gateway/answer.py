@@ -31,7 +31,8 @@ def _parts(env: api.Environment, items: Sequence[Item]) -> Iterator[Markup]:
     said = " ".join(item.text for item in items if item.kind == "answer")
     for item in items:
         if item.kind == "answer":
-            yield Markup(as_html(item.text))
+            # Odoo takes a line of `--` for an email's signature, and folds the rest of its parent away.
+            yield Markup('<div class="o_odoogate_words">%s</div>') % Markup(as_html(item.text))
         elif item.kind == "notice":
             yield Markup('<p class="text-danger">%s</p>') % item.text
     for item in items:
@@ -71,6 +72,8 @@ def _record(env: api.Environment, model: str, item: Item, table: dict[str, Any])
 
 def _grid(style: str, rows: list[list[Markup]]) -> Markup:
     body = Markup().join(Markup("<tr>%s</tr>") % Markup().join(cells) for cells in rows)
+    # Odoo would fold a cell's lines after `--` or `>` away, as an email's signature or quotation.
+    body = body.replace("\n", " ")
     return Markup('<div class="o_odoogate_table %s"><table>%s</table></div>') % (style, body)
 
 

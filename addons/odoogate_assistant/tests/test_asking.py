@@ -163,6 +163,14 @@ class TestAnswers(AssistantCase):
         self.assertEqual(body.xpath("//strong/text()"), ["Bold"])
         self.assertEqual(body.text_content().count(markup), 2)
 
+    def test_neither_a_record_nor_the_model_can_fold_a_result_away(self):
+        self.open.function = "Buyer\n> 5 years\n--\nretired"
+        with self.model_that((SEARCH[0], {**SEARCH[1], "fields": ["function"]}), "--\\\nOne."):
+            self.ask(self.ann, "Show it")
+        body = html.fromstring(self.said(self.chat(self.ann)).body)
+        unfolded = "//td[not(ancestor-or-self::*[@data-o-mail-quote])]/text()"
+        self.assertEqual(body.xpath(unfolded), ["Buyer > 5 years -- retired"])
+
     def test_it_knows_the_open_record_if_the_asker_may_read_it(self):
         chat = self.chat(self.ann)
         for record, expected in ((self.open, "Zephyr Open"), (self.closed[0], "no record is open")):
