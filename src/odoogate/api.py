@@ -7,7 +7,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
-from odoogate.changes.change import Desk
+from odoogate.changes.plan import Desk
 from odoogate.changes.workspace import Workspace
 from odoogate.odoo.rpc import RpcBackend
 from odoogate.odoo.session import Session

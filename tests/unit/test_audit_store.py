@@ -1,3 +1,4 @@
+import asyncio
 import sqlite3
 import stat
 import subprocess
@@ -12,7 +13,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from odoogate import GateError
-from odoogate.store import tables
+from odoogate.store import Store, tables
 from odoogate.store.audit import Filter
 from odoogate.store.connection import FILE, Connections
 from odoogate.store.database import MIGRATIONS, Database, upgrade
@@ -108,3 +109,15 @@ def test_a_file_that_is_no_store_is_refused_and_left_alone(home):
     with pytest.raises(GateError, match=r"STORE_UNAVAILABLE.*not a database"):
         Database(home)
     assert (home / FILE).read_text() == "my notes" * 100
+
+
+async def test_rows_that_are_appended_at_once_are_each_stored_or_each_refused(home):
+    store = Store(home)
+    await asyncio.gather(*(store.append(replace(ENTRY, count=number)) for number in range(50)))
+    rows = await store.read(lambda database: database.audit.page(Filter({}), 100))
+    assert [row["count"] for row in reversed(rows)] == list(range(50))
+    assert (await store.read(lambda database: database.audit.verify())).fault is None
+    tamper(home, "DROP TABLE audit")
+    refused = await asyncio.gather(*(store.append(ENTRY) for _ in range(5)), return_exceptions=True)
+    await store.close()
+    assert [error.code for error in refused] == ["STORE_UNAVAILABLE"] * 5

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
-from odoogate.changes.plan import Files, PlanStore, Step
+from odoogate.changes.plan import Desk, Step
 from odoogate.changes.records import Target, load, summaries
 from odoogate.changes.request import Operation
 from odoogate.changes.values import Reading, substituted
@@ -37,16 +37,6 @@ _NOUNS = {
     "stock.picking": "transfer",
     "stock.quant": "stock",
 }
-
-
-@dataclass(frozen=True)
-class Desk:
-    """What changes need besides Odoo."""
-
-    store: PlanStore
-    files: Files
-    server: str  # which Odoo and database
-    lifetime: float  # seconds that a plan waits for a person
 
 
 @dataclass

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass
 from hashlib import sha256
 
 from odoogate.changes import runner
-from odoogate.changes.change import Desk, Job
+from odoogate.changes.change import Job
 from odoogate.changes.effects import stands
 from odoogate.changes.kinds.attach import file_name
-from odoogate.changes.plan import Fault, Plan, State, Step
+from odoogate.changes.plan import Desk, Fault, Plan, State, Step
 from odoogate.changes.planner import plan_step, require_method, resolve
 from odoogate.changes.request import Operation, fingerprint
 from odoogate.changes.runner import Observer, Runner

@@ -3,6 +3,7 @@
 Plans outlive releases: a field may be added with a default, but none may be renamed or change its meaning.
 """
 
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal, Protocol
@@ -147,3 +148,13 @@ class PlanStore(Protocol):
 
 class Files(Protocol):
     async def read(self, name: str) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What changes need besides Odoo."""
+
+    store: PlanStore
+    files: Files
+    server: str  # which Odoo and database
+    lifetime: float  # seconds that a plan waits for a person

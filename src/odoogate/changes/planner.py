@@ -3,10 +3,10 @@
 from collections import defaultdict
 from decimal import Decimal
 
-from odoogate.changes.change import Change, Desk, Job
+from odoogate.changes.change import Change, Job
 from odoogate.changes.kinds import kind_of
 from odoogate.changes.kinds.custom import Custom
-from odoogate.changes.plan import Step
+from odoogate.changes.plan import Desk, Step
 from odoogate.changes.records import Target, load, not_found
 from odoogate.changes.request import Operation, fingerprint
 from odoogate.changes.values import Reading

@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from odoogate.changes.change import Change, Desk, Job
+from odoogate.changes.change import Change, Job
 from odoogate.changes.effects import changed_lines
-from odoogate.changes.plan import Fault, Plan, State, Step
+from odoogate.changes.plan import Desk, Fault, Plan, State, Step
 from odoogate.changes.planner import live_step, rehearse
 from odoogate.changes.wording import redacted
 from odoogate.errors import Code, GateError

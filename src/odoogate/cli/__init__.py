@@ -5,6 +5,14 @@ import sys
 
 from odoogate.errors import GateError
 
+_USUAL_THRESHOLD = gc.get_threshold()
+
+
+def settle() -> None:
+    """For a server, once its imports are done: from here on, garbage would only take memory."""
+    gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLD)
+
 
 def main() -> None:
     # Imports make many objects and no garbage. At the usual threshold, collecting is a tenth of a start.

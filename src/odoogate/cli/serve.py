@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from odoogate.cli import settle
 from odoogate.cli.options import with_settings
 
 if TYPE_CHECKING:
@@ -15,4 +16,5 @@ def mcp(settings: "Settings") -> None:
 
     from odoogate.mcp.stdio import serve
 
+    settle()
     asyncio.run(serve(settings))

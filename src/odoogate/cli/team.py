@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from odoogate.cli import settle
 from odoogate.cli.options import AsFormat, needing_extra, with_server_settings, with_settings
 from odoogate.errors import Code, GateError, quoted
 
@@ -29,6 +30,7 @@ def serve(settings: "Settings") -> None:
 
     with needing_extra("server"):
         from odoogate.web.app import serve as run
+    settle()
     asyncio.run(run(settings))
 
 

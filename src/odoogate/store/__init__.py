@@ -28,6 +28,9 @@ class Store:
         self._database: Database | None = None
         self._opening: Future[object] | None = None
         self._lock = threading.Lock()
+        self._waiting: list[Entry] = []
+        self._commit: Future[None] | None = None  # of those
+        self._joining = threading.Lock()
 
     async def read(self, work: "Callable[[Database], T]") -> T:
         return await self._run(self._readers, work)
@@ -40,7 +43,11 @@ class Store:
         self._opening = self._opening or self._writer.submit(self._open)
 
     async def append(self, entry: Entry) -> None:
-        await self.write(lambda database: database.audit.append(entry))
+        """Rows that wait for the writer together are committed together."""
+        with self._joining:
+            self._waiting.append(entry)
+            self._commit = commit = self._commit or self._writer.submit(self._append_waiting)
+        await asyncio.shield(asyncio.wrap_future(commit))
         if self.listener:
             self.listener(entry)
 
@@ -73,6 +80,11 @@ class Store:
 
     async def close(self) -> None:
         await asyncio.to_thread(self._close)
+
+    def _append_waiting(self) -> None:
+        with self._joining:
+            entries, self._waiting, self._commit = self._waiting, [], None
+        self._open().audit.append(*entries)
 
     def _close(self) -> None:
         self._writer.shutdown()

@@ -70,9 +70,9 @@ class AuditChain:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
 
-    def append(self, entry: Entry) -> None:
+    def append(self, *entries: Entry) -> None:
         with self._connections.transaction(write=True) as connection:
-            append_row(connection, entry)
+            append_row(connection, *entries)
 
     def page(self, wanted: Filter, limit: int, before: int | None = None) -> list[dict[str, Any]]:
         """Newest first."""
@@ -154,17 +154,15 @@ def as_table(rows: list[dict[str, Any]]) -> Table:
     return Table(_SHOWN, [tuple(row[name] for name in _SHOWN) for row in rows])
 
 
-def append_row(connection: Connection, entry: Entry) -> None:
+def append_row(connection: Connection, *entries: Entry) -> None:
     last_id, previous = connection.execute(_HEAD).one()
-    row = {
-        **vars(entry),
-        "id": last_id + 1,
-        "at": _stamp(datetime.now(UTC)),
-        "ids": ",".join(map(str, entry.ids)),
-    }
-    row["hash"] = _hash(previous, [row[name] for name in HASHED])
-    connection.execute(_INSERT, row)
-    connection.execute(_MOVE_HEAD, {"last_id": row["id"], "hash": row["hash"]})
+    rows, now = [], _stamp(datetime.now(UTC))
+    for number, entry in enumerate(entries, last_id + 1):
+        row = {**vars(entry), "id": number, "at": now, "ids": ",".join(map(str, entry.ids))}
+        row["hash"] = previous = _hash(previous, [row[name] for name in HASHED])
+        rows.append(row)
+    connection.execute(_INSERT, rows)
+    connection.execute(_MOVE_HEAD, {"last_id": last_id + len(rows), "hash": previous})
 
 
 def _stamp(moment: datetime) -> str:

@@ -67,6 +67,7 @@ class Connections:
         while True:
             try:
                 connection.execute("PRAGMA journal_mode = WAL")
+                connection.execute("PRAGMA cache_size = -256")  # KiB: the system's own cache has the rest
                 return connection
             except sqlite3.Error as error:
                 # The switch to WAL does not wait for a process that makes it at the same moment.

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from odoogate.api import caller_of
-from odoogate.changes.change import Desk
-from odoogate.changes.plan import Files
+from odoogate.changes.plan import Desk, Files
 from odoogate.changes.workspace import plain_name
 from odoogate.errors import Code, GateError, did_you_mean, near, quoted
 from odoogate.odoo.account import Account

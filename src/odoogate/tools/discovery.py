@@ -3,7 +3,6 @@
 import re
 
 from odoogate import limits
-from odoogate.changes.kinds.catalogue import known_action
 from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.odoo.schema import Field, Model
 from odoogate.policy.grants import grants, writable
@@ -120,6 +119,8 @@ async def methods(scope: Scope, name: str) -> Table:
 
 
 async def _takes(scope: Scope, model: Model, method: str) -> str | None:
+    from odoogate.changes.kinds.catalogue import known_action  # which loads every kind of change
+
     if method in ("create", "write"):
         return f"values: {await _writable(scope, model)}"
     action = known_action(model.name, method)

@@ -6,11 +6,9 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from odoogate.changes.change import Desk
-from odoogate.changes.clerk import Clerk
-from odoogate.changes.plan import Plan, Step
+from odoogate.changes.plan import Desk, Plan, Step
 from odoogate.changes.view import PlanError
 from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.odoo.identity import Company, Identity
@@ -26,6 +24,9 @@ from odoogate.tasks import Memo
 from odoogate.tools import registry
 from odoogate.tools.audit import AuditLog, Entry
 from odoogate.tools.tool import Answer, Tool
+
+if TYPE_CHECKING:
+    from odoogate.changes.clerk import Clerk
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +120,9 @@ class Road:
                 Code.NOT_EXPOSED, f"{tool.name} is off: the policy grants nothing that it can do."
             )
 
-    def _clerk(self, scope: Scope, tool: str, progress: Progress | None = None) -> Clerk:
+    def _clerk(self, scope: Scope, tool: str, progress: Progress | None = None) -> "Clerk":
+        from odoogate.changes.clerk import Clerk  # which a process that only reads never loads
+
         async def record(plan: Plan, step: Step) -> None:
             done = step.status == "done"
             outcome = "OK" if done else plan.fault.code if plan.fault else Code.OUTCOME_UNKNOWN

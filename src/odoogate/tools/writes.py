@@ -1,22 +1,25 @@
 """The tools that change Odoo. Each turns its arguments into the operations of one plan."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from odoogate.changes.clerk import Clerk
 from odoogate.changes.plan import Plan
-from odoogate.changes.planner import ask_method, only_reads
 from odoogate.changes.request import Operation, read_operation, read_operations
 from odoogate.changes.view import PlanError, PlanView, view
 from odoogate.tools.tool import COMPANY, MODEL, Answer, Parameter, Tool
 
+if TYPE_CHECKING:
+    from odoogate.changes.clerk import Clerk
+
 _AGAIN = Parameter("again", "boolean", "Repeat a request on purpose. A person must then approve.")
 
 
-async def _create_draft(clerk: Clerk, again: bool = False, **given: Any) -> PlanView:
+async def _create_draft(clerk: "Clerk", again: bool = False, **given: Any) -> PlanView:
     return await _submit(clerk, [read_operation({**given, "method": "create"})], again)
 
 
-async def _execute_method(clerk: Clerk, again: bool = False, **given: Any) -> Answer:
+async def _execute_method(clerk: "Clerk", again: bool = False, **given: Any) -> Answer:
+    from odoogate.changes.planner import ask_method, only_reads
+
     operation = read_operation(given)
     if only_reads(clerk.scope, operation):
         clerk.scope.call.operation = operation.method
@@ -24,26 +27,26 @@ async def _execute_method(clerk: Clerk, again: bool = False, **given: Any) -> An
     return await _submit(clerk, [operation], again)
 
 
-async def _batch_execute(clerk: Clerk, operations: Any, again: bool = False) -> PlanView:
+async def _batch_execute(clerk: "Clerk", operations: Any, again: bool = False) -> PlanView:
     return await _submit(clerk, read_operations(operations), again)
 
 
 async def _attach_file(
-    clerk: Clerk, model: str, filename: str, again: bool = False, **record: Any
+    clerk: "Clerk", model: str, filename: str, again: bool = False, **record: Any
 ) -> PlanView:
     given = {"model": model, "method": "attach", "ids": [record["id"]], "kwargs": {"filename": filename}}
     return await _submit(clerk, [read_operation(given)], again)
 
 
-async def _plan(clerk: Clerk, plan: str) -> PlanView:
+async def _plan(clerk: "Clerk", plan: str) -> PlanView:
     return seen_by(clerk, await clerk.look(plan))
 
 
-async def _submit(clerk: Clerk, operations: list[Operation], again: bool) -> PlanView:
+async def _submit(clerk: "Clerk", operations: list[Operation], again: bool) -> PlanView:
     return raising(seen_by(clerk, await clerk.submit(operations, again=again)))
 
 
-def seen_by(clerk: Clerk, plan: Plan) -> PlanView:
+def seen_by(clerk: "Clerk", plan: Plan) -> PlanView:
     return view(plan, clerk.scope.identity.zone, clerk.scope.call.notes, clerk.approvals)
 
 
