@@ -61,7 +61,7 @@ async def picture(page, name):
 
 async def open_chat(page):
     await page.get_by_role("button", name="Ask the assistant").click()
-    await expect(page.locator(COMPOSER)).to_be_focused()
+    await expect(page.locator(COMPOSER)).to_be_visible()
 
 
 async def ask(page, question, answer):

@@ -39,7 +39,9 @@ async def disagreements(gate, truth, cases):
 
 def random_cases(truth, roots, count, seed):
     chance = Chance(truth, seed)
-    return [(model, chance.domain(model)) for _ in range(count) for model in roots]
+    # An item of a hidden entry has stored copies of that entry's fields, which stand in for the path.
+    within = {"account.move.line": [["move_id", "in", list(truth.records.get("account.move", ()))]]}
+    return [(model, [*within.get(model, ()), *chance.domain(model)]) for _ in range(count) for model in roots]
 
 
 async def test_each_field_type_means_the_same_plain_and_negated(world, gate, rounds):
