@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import re
 import secrets
 import subprocess
@@ -17,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 import odoogate
 from bench.contender import Direct, WrongAnswerError
 from bench.gate import Gate
+from odoogate.cli.demo_console import inherited
 from odoogate.odoo.rpc import RpcBackend
 from odoogate.sandbox.process import free_port, poll
 
@@ -35,10 +35,7 @@ class Faces:
     def __init__(self, running, folder):
         self.running, self.folder, self.home = running, folder, folder / "home"
         self.login = {"url": running.url, "db": running.database, "api_key": running.accounts["admin"].key}
-        inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("ODOO", "MCP_"))
-        }
-        self.environment = inherited | {f"ODOO_{name.upper()}": value for name, value in self.login.items()}
+        self.environment = inherited() | {f"ODOO_{name.upper()}": value for name, value in self.login.items()}
         self.environment |= {"ODOOGATE_HOME": str(self.home), "ODOOGATE_POLICY": "standard"}
 
     @asynccontextmanager

@@ -1,6 +1,5 @@
 """A real `odoogate serve` process, and clients for it."""
 
-import os
 import re
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from odoogate.cli.demo_console import inherited
 from odoogate.sandbox.process import free_port, poll
 
 COMMAND = [sys.executable, "-m", "odoogate"]
@@ -23,11 +23,8 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = home.parent / f"serve-{self.port}.log"
-        inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("ODOO", "MCP_"))
-        }
         odoo = {"ODOO_URL": running.url, "ODOO_DB": running.database, "ODOOGATE_HOME": str(home)}
-        self.environment = inherited | odoo | variables
+        self.environment = inherited() | odoo | variables
 
     def __enter__(self):
         with self.log.open("a") as log:

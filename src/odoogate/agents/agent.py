@@ -7,16 +7,13 @@ from typing import Protocol
 
 from pydantic_ai.models import Model
 
-from odoogate.agents.conversation import Conversation, Item, Listener, check_question
+from odoogate.agents.conversation import OPEN, Conversation, Item, Listener, check_question
 from odoogate.agents.roles import Role
 from odoogate.agents.turn import NEWS_LINE, Bounds, Turn
 from odoogate.agents.uploads import Upload
-from odoogate.changes.plan import State
 from odoogate.errors import Code, GateError
 from odoogate.text import visible
 from odoogate.tools.gate import Gate
-
-_OPEN = (State.PENDING, State.RUNNING)
 
 
 class Models(Protocol):
@@ -49,7 +46,7 @@ class Agent:
     async def resume(self, conversation: Conversation, listener: Listener) -> None:
         """Goes on if a person has decided on every plan that the turn waited for."""
         plans = [await self.gate.look(plan) for plan in conversation.waiting_for]
-        if plans and not any(plan.state in _OPEN for plan in plans):
+        if plans and not any(plan.state in OPEN for plan in plans):
             await self._turn(conversation, listener, "", (), "")
 
     async def _turn(
@@ -72,8 +69,8 @@ class Agent:
         waited = dict.fromkeys([*conversation.left_waiting, *conversation.waiting_for])
         plans = [await self.gate.look(plan) for plan in waited]
         conversation.waiting_for = []
-        conversation.left_waiting = [plan.id for plan in plans if plan.state in _OPEN]
-        decided = [str(plan) for plan in plans if plan.state not in _OPEN]
+        conversation.left_waiting = [plan.id for plan in plans if plan.state in OPEN]
+        decided = [str(plan) for plan in plans if plan.state not in OPEN]
         return "\n".join([NEWS_LINE, *decided]) if decided else ""
 
     async def _undone(self, conversation: Conversation) -> str:

@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from odoogate.changes.plan import State
 from odoogate.errors import Code, GateError, invalid
 from odoogate.reports import REPORTS
 
 QUESTION_CHARS = 20_000
+OPEN = (State.PENDING, State.RUNNING)  # a turn goes on once none of its plans is
 
 
 def check_question(question: str) -> None:

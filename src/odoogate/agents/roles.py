@@ -39,9 +39,9 @@ class Role(BaseModel):
 
     @property
     def full_instructions(self) -> str:
-        parts = [read_text(_OWN / "common.md"), self.instructions]
+        parts = [_section("common.md"), self.instructions]
         if self.writes:
-            parts += [read_text(_OWN / "changes.md"), read_text(_OWN / "attachments.md")]
+            parts += [_section("changes.md"), _section("attachments.md")]
         return "\n\n".join(part.strip() for part in parts)
 
     @property
@@ -77,6 +77,11 @@ class Roles:
 @cache
 def _packaged() -> dict[str, Role]:
     return {path.stem: _read(path) for path in sorted(_OWN.glob("*.toml"))}
+
+
+@cache
+def _section(name: str) -> str:
+    return read_text(_OWN / name)
 
 
 @cache

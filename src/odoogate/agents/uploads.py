@@ -36,14 +36,15 @@ class Upload:
         return visible(_decoded(self.content))
 
 
+def media_type(content: bytes) -> str | None:
+    """Of an image or a PDF, by its content, since a name can say anything."""
+    if content[:4] == b"RIFF" and content[8:12] == b"WEBP":
+        return "image/webp"
+    return next((kind for start, kind in _STARTS.items() if content.startswith(start)), None)
+
+
 def read_upload(name: str, content: bytes) -> Upload:
-    """By its content, since a name can say anything."""
-    is_webp = content[:4] == b"RIFF" and content[8:12] == b"WEBP"
-    kind = (
-        "image/webp"
-        if is_webp
-        else next((kind for start, kind in _STARTS.items() if content.startswith(start)), None)
-    )
+    kind = media_type(content)
     upload = Upload(name, content, kind or "text/plain")
     if kind is None:
         if len(content) > _TEXT_CHARS:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from odoogate import limits
-from odoogate.agents.conversation import Conversation, Item, Listener
+from odoogate.agents.conversation import OPEN, Conversation, Item, Listener
 from odoogate.agents.roles import Roles
 from odoogate.agents.uploads import read_upload
-from odoogate.changes.plan import State
 from odoogate.changes.workspace import free_names, plain_name
 from odoogate.errors import Code, GateError, invalid
 from odoogate.store.conversations import Key
@@ -79,9 +78,7 @@ class Chats:
 
     async def can_resume(self, conversation: Conversation) -> bool:
         plans = [await self.team.store.get(plan) for plan in conversation.waiting_for]
-        return bool(plans) and all(
-            plan and plan.state not in (State.PENDING, State.RUNNING) for plan in plans
-        )
+        return bool(plans) and all(plan and plan.state not in OPEN for plan in plans)
 
     async def begin(self, conversation: Conversation, question: str | None, files: list[str]) -> Events:
         """With no question, go on after an approval."""

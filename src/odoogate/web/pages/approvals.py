@@ -6,13 +6,14 @@ from urllib.parse import quote, urlencode
 from starlette.responses import Response
 from starlette.routing import Route
 
+from odoogate.agents.uploads import media_type
 from odoogate.changes.plan import Plan, State, Step
 from odoogate.errors import invalid
 from odoogate.team.approvals import Approvals
 from odoogate.web.pages.page import Visit, page, redirect
 
 # Only these are shown in the page. Any other file is a download, and cannot run in the console.
-_PICTURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
+_PICTURES = ("image/png", "image/jpeg")
 
 
 def _approvals(visit: Visit) -> Approvals:
@@ -42,12 +43,10 @@ async def _file(visit: Visit) -> Response:
     name, content = await _approvals(visit).file(
         visit.request.path_params["plan"], visit.request.path_params["step"]
     )
-    kind = next(
-        (kind for start, kind in _PICTURES.items() if content.startswith(start)), "application/octet-stream"
-    )
+    kind = media_type(content)
     return Response(
         content,
-        media_type=kind,
+        media_type=kind if kind in _PICTURES else "application/octet-stream",
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"},
     )
 
