@@ -19,7 +19,7 @@ from bench.features import features
 from bench.gate import Gate
 from bench.report import conditions
 from odoogate.sandbox import Sandbox
-from odoogate.store import audit, tables
+from odoogate.store import chain, tables
 from odoogate.store.database import Database
 
 SIZES = {"demo": 0, "tenth": 0.1, "large": 1}
@@ -59,12 +59,12 @@ def fill_audit(home, count):
         for first in range(1, count + 1, 10_000):
             rows = []
             for id_ in range(first, first + 10_000):
-                at = audit._stamp(start + timedelta(365 * id_ / count))
+                at = chain.stamp(start + timedelta(365 * id_ / count))
                 what = ["http", "odoo_search_read", chance.choice(["res.partner", "sale.order"]), "search"]
                 outcome = "OK" if chance.random() < 0.97 else "NOT_EXPOSED"
                 values = [id_, at, f"user{chance.randrange(50)}", "erp", *what, "7,8,9", 3, 20, outcome, ""]
-                previous = audit._hash(previous, values)
-                rows.append(dict(zip(audit.HASHED, values, strict=True), hash=previous))
+                previous = chain.digest(previous, values)
+                rows.append(dict(zip(chain.HASHED, values, strict=True), hash=previous))
             connection.execute(tables.audit.insert(), rows)
         connection.execute(tables.audit_head.update(), {"last_id": count, "hash": previous})
 

@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from odoogate.cli.app import app
-from odoogate.store.connection import FILE
+from odoogate.store.sqlite import FILE
 
 pytestmark = pytest.mark.on("19-json2")
 COMMAND = [sys.executable, "-m", "odoogate"]

@@ -12,8 +12,8 @@ from support.checks import refusal
 from support.proxy import Exchange, Hold
 
 from odoogate.changes import runner
-from odoogate.store.connection import FILE
 from odoogate.store.database import Database
+from odoogate.store.sqlite import FILE
 
 pytestmark = pytest.mark.on("19-json2", "14")
 on_19 = pytest.mark.on("19-json2")

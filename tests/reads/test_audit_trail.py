@@ -7,8 +7,8 @@ import pytest
 from support.checks import ids, refusal
 
 from odoogate.store.audit import Filter
-from odoogate.store.connection import FILE
 from odoogate.store.database import Database
+from odoogate.store.sqlite import FILE
 
 pytestmark = pytest.mark.on("19-json2")
 

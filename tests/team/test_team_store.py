@@ -11,7 +11,7 @@ from team import rig
 
 from odoogate.errors import GateError
 from odoogate.settings import Settings
-from odoogate.store import audit, tables
+from odoogate.store import audit, chain, tables
 from odoogate.store.connection import Connections
 from odoogate.store.database import Database, upgrade
 from odoogate.store.people import Person
@@ -53,10 +53,10 @@ def test_a_store_of_the_first_revision_is_migrated_and_several_writers_keep_one_
 @pytest.fixture
 def aged(home, url, monkeypatch):
     """Five rows of 40 days ago, and two of today. Retention takes two in a round."""
-    stamp = audit._stamp
+    stamp = chain.stamp
     with closing(Database(home, url)) as database:
         for days in [40] * 5 + [0] * 2:
-            monkeypatch.setattr(audit, "_stamp", lambda now, days=days: stamp(now - timedelta(days)))
+            monkeypatch.setattr(chain, "stamp", lambda now, days=days: stamp(now - timedelta(days)))
             database.audit.append(ENTRY)
         monkeypatch.setattr(audit, "_ROUND", 2)
         yield database

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sqlite3
 import stat
 import subprocess
@@ -15,8 +16,9 @@ from alembic.script import ScriptDirectory
 from odoogate import GateError
 from odoogate.store import Store, tables
 from odoogate.store.audit import Filter
-from odoogate.store.connection import FILE, Connections
+from odoogate.store.connection import Connections
 from odoogate.store.database import MIGRATIONS, Database, upgrade
+from odoogate.store.sqlite import FILE, REVISION, SCHEMA
 from odoogate.tools.audit import Entry
 
 ENTRY = Entry("seller", "demo", "mcp", "odoo_search_read", "sale.order", "search", (1, 2), 2, 12, "OK")
@@ -72,12 +74,13 @@ def test_verify_finds_any_change(database, home, sql, fault):
 def test_several_processes_create_one_store_and_write_one_chain(home):
     script = (
         "import sys, pathlib; from odoogate.tools.audit import Entry\n"
-        "from odoogate.store.database import Database\n"
-        "input(); audit = Database(pathlib.Path(sys.argv[1])).audit\n"
+        "from odoogate.store.database import Database; from odoogate.store.sqlite import AuditFile\n"
+        "input(); home = pathlib.Path(sys.argv[1]); audit = {}\n"
         f"for _ in range(50): audit.append({ENTRY!r})"
     )
     writers = [
-        subprocess.Popen([sys.executable, "-c", script, home], stdin=subprocess.PIPE) for _ in range(4)
+        subprocess.Popen([sys.executable, "-c", script.format(log), home], stdin=subprocess.PIPE)
+        for log in ["Database(home).audit", "AuditFile.open(home)"] * 2
     ]
     for writer in writers:
         with writer.stdin:
@@ -88,26 +91,56 @@ def test_several_processes_create_one_store_and_write_one_chain(home):
     assert (verdict.rows, verdict.fault) == (200, None)
 
 
-def test_the_migrations_end_in_what_a_new_store_starts_as(database, tmp_path):
-    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == tables.REVISION
-    with closing(Connections(tmp_path / "migrated")) as migrated:
-        for each in (migrated, database.connections):
-            with each.transaction(write=True) as connection:
-                upgrade(connection)
-                assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+def test_the_migrations_end_in_what_a_new_store_starts_as(tmp_path):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == REVISION
+    with closing(Connections(tmp_path)) as migrated, migrated.transaction(write=True) as connection:
+        upgrade(connection)
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+    with closing(sqlite3.connect(tmp_path / FILE)) as connection:
+        statements = [" ".join(each.split()) for each in connection.iterdump()][1:-1]  # BEGIN, COMMIT
+    dump = "".join(f"{line}\n" for line in ["-- Generated from the migrations.", *statements])
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        SCHEMA.write_text(dump)
+    assert SCHEMA.read_text() == dump
 
 
-def test_a_store_of_a_newer_release_is_refused(database, home):
-    tamper(home, "UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(GateError, match=r"STORE_UNAVAILABLE.*newer odoogate"):
-        Database(home)
+async def appended(home):
+    store = Store(home)
+    try:
+        await store.append(ENTRY)
+    finally:
+        await store.close()
 
 
-def test_a_file_that_is_no_store_is_refused_and_left_alone(home):
+async def test_a_row_for_a_store_of_an_older_release_migrates_it_first(home):
+    with closing(Connections(home)) as old, old.transaction(write=True) as connection:
+        upgrade(connection, "0001")
+    await appended(home)
+    with closing(sqlite3.connect(home / FILE)) as connection:
+        assert connection.execute("SELECT * FROM alembic_version, audit_head").fetchone()[:2] == (REVISION, 1)
+
+
+@pytest.mark.parametrize(
+    ("sql", "cause"),
+    [
+        ("UPDATE alembic_version SET version_num = '9999'", "newer odoogate"),
+        ("DELETE FROM audit_head", "damaged"),
+    ],
+)
+async def test_a_store_that_is_newer_or_damaged_takes_no_row(database, home, sql, cause):
+    tamper(home, sql)
+    with pytest.raises(GateError, match=f"STORE_UNAVAILABLE.*{cause}"):
+        await appended(home)
+    assert len(database.audit.page(Filter({}), 10)) == 3
+
+
+async def test_a_file_that_is_no_store_is_refused_and_left_alone(home):
     home.mkdir()
     (home / FILE).write_text("my notes" * 100)
     with pytest.raises(GateError, match=r"STORE_UNAVAILABLE.*not a database"):
         Database(home)
+    with pytest.raises(GateError, match=r"STORE_UNAVAILABLE.*not a database"):
+        await appended(home)
     assert (home / FILE).read_text() == "my notes" * 100
 
 

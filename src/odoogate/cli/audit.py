@@ -77,8 +77,8 @@ def verify(settings: "Settings") -> None:
 
 @contextmanager
 def _chain(settings: "Settings") -> Iterator["AuditChain"]:
-    from odoogate.store.connection import FILE
     from odoogate.store.database import Database
+    from odoogate.store.sqlite import FILE
 
     if not (settings.store_url or (settings.home / FILE).exists()):  # a removed log would verify as empty
         raise GateError(

@@ -1,4 +1,4 @@
-"""What the gateway keeps. SQLAlchemy is imported on the store's own thread, beside the first request."""
+"""What the gateway keeps. It is opened on threads of its own, when it is first needed."""
 
 import asyncio
 import threading
@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from odoogate.changes.plan import Plan
+from odoogate.store.sqlite import AuditFile
 from odoogate.tools.audit import Entry
 
 if TYPE_CHECKING:
+    from odoogate.store.audit import AuditChain
     from odoogate.store.database import Database
 
 T = TypeVar("T")
@@ -26,6 +28,7 @@ class Store:
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="odoogate-store")
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="odoogate-store")
         self._database: Database | None = None
+        self._log: AuditFile | AuditChain | None = None  # the writer's alone
         self._opening: Future[object] | None = None
         self._lock = threading.Lock()
         self._waiting: list[Entry] = []
@@ -40,7 +43,7 @@ class Store:
         return await self._run(self._writer, work)
 
     def prepare(self) -> None:
-        self._opening = self._opening or self._writer.submit(self._open)
+        self._opening = self._opening or self._writer.submit(self._open_log)
 
     async def append(self, entry: Entry) -> None:
         """Rows that wait for the writer together are committed together."""
@@ -84,13 +87,20 @@ class Store:
     def _append_waiting(self) -> None:
         with self._joining:
             entries, self._waiting, self._commit = self._waiting, [], None
-        self._open().audit.append(*entries)
+        self._open_log().append(*entries)
 
     def _close(self) -> None:
         self._writer.shutdown()
         self._readers.shutdown()
+        if isinstance(self._log, AuditFile):
+            self._log.close()
         if self._database:
             self._database.close()
+
+    def _open_log(self) -> "AuditFile | AuditChain":
+        home, url = self._place
+        self._log = self._log or (None if url else AuditFile.open(home)) or self._open().audit
+        return self._log
 
     def _open(self) -> "Database":
         with self._lock:

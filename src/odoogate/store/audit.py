@@ -1,26 +1,20 @@
-"""The audit log: each row's hash covers its own content and the row before it."""
+"""The audit log: reading it, verifying its chain, and removing old rows."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, case, func, select, text
 
 from odoogate.errors import Code, GateError
 from odoogate.query.table import Table
+from odoogate.store import chain
 from odoogate.store.connection import Connections
 from odoogate.store.tables import audit, audit_head
 from odoogate.tools.audit import Entry
 
-# Part of the stored format: rows written by a release must verify in every later one.
-HASHED = (
-    "id", "at", "user", "database", "face", "tool", "model", "operation", "ids", "count", "duration_ms",
-    "outcome", "plan",
-)  # fmt: skip
 # Removing old rows is itself a row, which holds the id and hash of the last one removed.
 _RETENTION = "retention"
 _PAGE = 1_000
@@ -39,8 +33,8 @@ _SHOWN = (
     "plan",
     "ids",
 )
-_HEAD, _MOVE_HEAD, _INSERT = select(audit_head), audit_head.update(), audit.insert()
-_CHAIN = select(*(audit.c[name] for name in HASHED), audit.c.hash).order_by(audit.c.id)
+_HEAD = select(audit_head)
+_CHAIN = select(*(audit.c[name] for name in chain.HASHED), audit.c.hash).order_by(audit.c.id)
 
 
 @dataclass(frozen=True)
@@ -60,8 +54,8 @@ class Filter:
     def conditions(self) -> list[Any]:
         return [
             *(audit.c[name] == value for name, value in self.equal.items() if value),
-            *([audit.c.at >= _stamp(self.since)] if self.since else []),
-            *([audit.c.at < _stamp(self.until)] if self.until else []),
+            *([audit.c.at >= chain.stamp(self.since)] if self.since else []),
+            *([audit.c.at < chain.stamp(self.until)] if self.until else []),
             *([audit.c.outcome != "OK"] if self.refused else []),
         ]
 
@@ -100,7 +94,7 @@ class AuditChain:
 
     def prune(self, before: datetime) -> int:
         """Remove the rows that are older, a bounded number at a time so that writers are not held up."""
-        removed, cut = 0, _stamp(before)
+        removed, cut = 0, chain.stamp(before)
         while True:
             with self._connections.transaction(write=True) as connection:
                 oldest = connection.execute(_CHAIN.limit(_ROUND)).all()
@@ -144,7 +138,7 @@ def _walk(rows: Iterable[Iterable[Any]], first: int, previous: str) -> Verdict:
     for *content, stored in rows:
         if content[0] != last + 1:
             return Verdict(last - first, previous, f"row {last + 1} is missing")
-        if stored != _hash(previous, content):
+        if stored != chain.digest(previous, content):
             return Verdict(last - first, previous, f"row {last + 1} was changed")
         last, previous = last + 1, stored
     return Verdict(last - first, previous)
@@ -155,19 +149,4 @@ def as_table(rows: list[dict[str, Any]]) -> Table:
 
 
 def append_row(connection: Connection, *entries: Entry) -> None:
-    last_id, previous = connection.execute(_HEAD).one()
-    rows, now = [], _stamp(datetime.now(UTC))
-    for number, entry in enumerate(entries, last_id + 1):
-        row = {**vars(entry), "id": number, "at": now, "ids": ",".join(map(str, entry.ids))}
-        row["hash"] = previous = _hash(previous, [row[name] for name in HASHED])
-        rows.append(row)
-    connection.execute(_INSERT, rows)
-    connection.execute(_MOVE_HEAD, {"last_id": last_id + len(rows), "hash": previous})
-
-
-def _stamp(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds")
-
-
-def _hash(previous: str, content: list[Any]) -> str:
-    return hashlib.sha256(json.dumps([previous, *content], default=repr).encode()).hexdigest()
+    chain.extend(lambda statement, values: connection.execute(text(statement), values), entries)

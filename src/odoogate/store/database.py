@@ -11,7 +11,7 @@ from odoogate.store.conversations import ConversationTable
 from odoogate.store.people import PeopleTables
 from odoogate.store.plans import PlanTable
 from odoogate.store.shelves import ExposureTable, UploadTable
-from odoogate.store.tables import REVISION, audit_head, metadata
+from odoogate.store.sqlite import REVISION, create
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
@@ -45,7 +45,10 @@ class Database:
         if revision < REVISION:
             with self.connections.transaction(write=True) as connection:
                 # Asked again, since another process may have had its turn first.
-                (upgrade if _revision(connection) else _create)(connection)
+                if connection.dialect.name == "sqlite" and not _revision(connection):
+                    create(connection.exec_driver_sql)
+                else:
+                    upgrade(connection)
 
 
 def upgrade(connection: Connection, revision: str = REVISION) -> None:
@@ -55,14 +58,6 @@ def upgrade(connection: Connection, revision: str = REVISION) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, revision)
-
-
-def _create(connection: Connection) -> None:
-    """What the migrations end in, without the 12 MB that Alembic would hold for the life of the process."""
-    metadata.create_all(connection)
-    connection.execute(audit_head.insert(), {"last_id": 0, "hash": ""})
-    _VERSION.create(connection)
-    connection.execute(_VERSION.insert(), {"version_num": REVISION})
 
 
 def _revision(connection: Connection) -> str:

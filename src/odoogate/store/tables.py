@@ -1,8 +1,6 @@
-"""The tables as they are at REVISION. A change here needs a migration."""
+"""The tables of this release. A change here needs a migration."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Float, Integer, LargeBinary, MetaData, String, Table, Text
-
-REVISION = "0003"
 
 metadata = MetaData()
 

@@ -1,0 +1,23 @@
+-- Generated from the migrations.
+CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
+INSERT INTO "alembic_version" VALUES('0003');
+CREATE TABLE attempts ( "key" VARCHAR NOT NULL, expires_at FLOAT NOT NULL );
+CREATE TABLE audit ( id INTEGER NOT NULL, at VARCHAR NOT NULL, user VARCHAR NOT NULL, "database" VARCHAR NOT NULL, face VARCHAR NOT NULL, tool VARCHAR NOT NULL, model VARCHAR NOT NULL, operation VARCHAR NOT NULL, ids TEXT NOT NULL, count INTEGER NOT NULL, duration_ms INTEGER NOT NULL, outcome VARCHAR NOT NULL, "plan" VARCHAR NOT NULL, hash VARCHAR NOT NULL, PRIMARY KEY (id) );
+CREATE TABLE audit_head ( last_id BIGINT NOT NULL, hash VARCHAR NOT NULL );
+INSERT INTO "audit_head" VALUES(0,'');
+CREATE TABLE conversations ( server VARCHAR NOT NULL, uid INTEGER NOT NULL, id VARCHAR NOT NULL, title VARCHAR NOT NULL, updated_at FLOAT NOT NULL, busy_until FLOAT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (server, uid, id) );
+CREATE TABLE expected_totals ( server VARCHAR NOT NULL, model VARCHAR NOT NULL, record INTEGER NOT NULL, total VARCHAR NOT NULL, PRIMARY KEY (server, model, record) );
+CREATE TABLE exposures ( version INTEGER NOT NULL, author VARCHAR NOT NULL, created_at FLOAT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (version) );
+CREATE TABLE oauth_clients ( id VARCHAR NOT NULL, sealed TEXT NOT NULL, expires_at FLOAT, PRIMARY KEY (id) );
+CREATE TABLE people ( server VARCHAR NOT NULL, uid INTEGER NOT NULL, login VARCHAR NOT NULL, name VARCHAR NOT NULL, created VARCHAR NOT NULL, sealed_key TEXT, PRIMARY KEY (server, uid) );
+CREATE TABLE plans ( number INTEGER NOT NULL, id VARCHAR NOT NULL, server VARCHAR NOT NULL, uid INTEGER NOT NULL, asked VARCHAR NOT NULL, meant VARCHAR NOT NULL, state VARCHAR NOT NULL, version INTEGER NOT NULL, beat_at FLOAT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (number), UNIQUE (id) );
+CREATE TABLE tokens ( hash VARCHAR NOT NULL, family VARCHAR NOT NULL, kind VARCHAR NOT NULL, server VARCHAR NOT NULL, label VARCHAR NOT NULL, uid INTEGER NOT NULL, details TEXT NOT NULL, created_at FLOAT NOT NULL, expires_at FLOAT, spent BOOLEAN NOT NULL, PRIMARY KEY (hash) );
+CREATE TABLE uploads ( server VARCHAR NOT NULL, uid INTEGER NOT NULL, name VARCHAR NOT NULL, size INTEGER NOT NULL, created_at FLOAT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (server, uid, name) );
+CREATE INDEX ix_audit_at ON audit (at);
+CREATE INDEX ix_plans_beat_at ON plans (beat_at);
+CREATE INDEX ix_plans_state ON plans (state);
+CREATE INDEX ix_plans_meant ON plans (meant);
+CREATE INDEX ix_plans_asked ON plans (asked);
+CREATE INDEX ix_tokens_family ON tokens (family);
+CREATE INDEX ix_attempts_key ON attempts ("key");
+CREATE INDEX ix_audit_user ON audit (user);
