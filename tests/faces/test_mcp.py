@@ -1,13 +1,17 @@
 """The official client against the real server process."""
 
+import asyncio
 import json
 import os
+import socket
 import subprocess
 import sys
+from itertools import islice
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
+from odoogate.sandbox.process import poll
 from odoogate.tools.registry import TOOLS
 
 COMMAND = [sys.executable, "-m", "odoogate", "mcp"]
@@ -62,24 +66,52 @@ async def test_everything_is_listed_without_credentials():
     assert answer.content[0].text.startswith("INVALID_CONFIG: ODOO_URL and ODOO_API_KEY must be set")
 
 
-def test_standard_output_holds_only_protocol_even_when_there_is_something_to_log(policy_file):
-    hello = {
-        "protocolVersion": "2025-11-25",
-        "capabilities": {},
-        "clientInfo": {"name": "test", "version": "1"},
-    }
+HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+
+
+def conversation(*calls):
     messages = [
-        {"id": 1, "method": "initialize", "params": hello},
+        {"id": 0, "method": "initialize", "params": HELLO},
         {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "odoo_server_info"}},
+        *({"id": id_, "method": "tools/call", "params": call} for id_, call in enumerate(calls, 1)),
     ]
+    return "".join(json.dumps({"jsonrpc": "2.0", **each}, ensure_ascii=False) + "\r\n" for each in messages)
+
+
+def test_standard_output_holds_only_protocol_even_when_there_is_something_to_log(policy_file):
     command = [*COMMAND, "--verbose", "--policy", policy_file("archivd = true")]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, text=True, **pipes) as server:
-        server.stdin.writelines(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
+        server.stdin.write(conversation({"name": "odoo_server_info"}))
         server.stdin.flush()
         replies = [json.loads(server.stdout.readline()) for _ in range(2)]
         rest, logged = server.communicate(timeout=60)
     assert (rest, server.returncode) == ("", 0)
     assert "Did you mean archived?" in replies[1]["result"]["content"][0]["text"]
     assert "Did you mean archived?" in logged
+
+
+@pytest.mark.parametrize("sockets", [1, 2], ids=["one socket, as from socat", "two, as from Node"])
+def test_a_client_that_reads_late_and_over_sockets_gets_every_reply_whole(sockets):
+    guide = {"name": "odoo_read_resource", "arguments": {"uri": "odoo://domain-syntax"}}
+    pairs = [socket.socketpair() for _ in range(sockets)]
+    (sending, source), (receiving, sink) = pairs[0], pairs[-1]
+    with subprocess.Popen(COMMAND, stdin=source, stdout=sink) as server, source, sink, sending, receiving:
+        receiving.settimeout(60)
+        sending.sendall(conversation(*[guide] * 400, {"name": "見積"}).encode())
+        with receiving.makefile(encoding="utf-8") as lines:
+            replies = {each["id"]: each["result"] for each in map(json.loads, islice(lines, 402))}
+    assert len({replies[id_]["content"][0]["text"] for id_ in range(1, 401)}) == 1
+    assert not replies[1]["isError"]
+    assert "見積" in replies[401]["content"][0]["text"]
+    assert server.returncode == 0
+
+
+@pytest.mark.on("19-json2")
+async def test_the_server_logs_in_before_it_is_asked_and_tries_a_wrong_key_once(odoo, proxy):
+    login = odoo.environment("seller") | {"ODOO_URL": proxy.url, "ODOO_API_KEY": "0" * 40}
+    async with client(login) as session:
+        await asyncio.to_thread(poll, lambda: proxy.seen("context_get"), 60)
+        answer = await session.call_tool("odoo_server_info", {})
+    assert answer.content[0].text.startswith("AUTHENTICATION_FAILED")
+    assert len(proxy.seen("context_get")) == 1

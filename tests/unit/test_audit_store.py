@@ -98,10 +98,23 @@ def test_the_migrations_end_in_what_a_new_store_starts_as(tmp_path):
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
     with closing(sqlite3.connect(tmp_path / FILE)) as connection:
         statements = [" ".join(each.split()) for each in connection.iterdump()][1:-1]  # BEGIN, COMMIT
+    statements.sort(key=lambda each: each * each.startswith("CREATE INDEX"))  # they come in any order
     dump = "".join(f"{line}\n" for line in ["-- Generated from the migrations.", *statements])
     if os.environ.get("UPDATE_SNAPSHOTS"):
         SCHEMA.write_text(dump)
     assert SCHEMA.read_text() == dump
+
+
+def test_a_read_loads_no_sqlalchemy(home):
+    script = (
+        "import asyncio, sys, odoogate, odoogate.cli.app, odoogate.mcp.stdio\n"
+        "async def read():\n"
+        "    async with odoogate.connect() as gate: await gate.read_resource('odoo://pagination')\n"
+        "asyncio.run(read()); sys.exit('sqlalchemy' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    with closing(Database(home)) as opened:
+        assert opened.audit.verify().rows == 1
 
 
 async def appended(home):

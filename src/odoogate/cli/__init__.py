@@ -12,6 +12,7 @@ def settle() -> None:
     """For a server, once its imports are done: from here on, garbage would only take memory."""
     gc.freeze()
     gc.set_threshold(*_USUAL_THRESHOLD)
+    gc.enable()
 
 
 def main() -> None:

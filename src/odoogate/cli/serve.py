@@ -1,5 +1,6 @@
 """`odoogate mcp`."""
 
+import gc
 from typing import TYPE_CHECKING
 
 from odoogate.cli import settle
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 @with_settings
 def mcp(settings: "Settings") -> None:
     """Serve an MCP client over standard input and output."""
+    gc.disable()  # the SDK's import makes so many objects that even a rare collection takes 30 ms
     import asyncio
 
     from odoogate.mcp.stdio import serve

@@ -79,9 +79,10 @@ def build_server(gate_for: GateFor, settings: Settings, *, dialogs: bool) -> Ser
         on_get_prompt=partial(_get_prompt, settings.home),
     )
     # A dialog's answer counts only with the state that this process sealed for that very call.
-    server.middleware.append(
+    # The list replaces the SDK's tracing, which would hand errors to any exporter in the process.
+    server.middleware = [
         RequestStateBoundary(RequestStateSecurity.ephemeral(ttl=3600), default_audience="odoogate")
-    )
+    ]
     return server
 
 

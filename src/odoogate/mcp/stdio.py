@@ -1,5 +1,6 @@
 """Serves one client over standard input and output."""
 
+import asyncio
 import logging
 from contextlib import nullcontext
 
@@ -7,6 +8,7 @@ from mcp.server.stdio import stdio_server
 
 from odoogate.api import open_gate
 from odoogate.errors import GateError
+from odoogate.mcp.pipes import piped
 from odoogate.mcp.server import build_server
 from odoogate.settings import Settings
 
@@ -14,11 +16,19 @@ log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings) -> None:
-    async with open_gate(settings, "mcp") as gate, stdio_server() as (reading, writing):
+    async with (
+        open_gate(settings, "mcp") as gate,
+        piped() as lines,
+        stdio_server(lines, lines) as (reading, writing),
+    ):
         try:
             gate.policy()
         except GateError as error:
             # Clients bury a failed start in their logs. Each call will give this error where it is read.
             log.error("%s", error)
         server = build_server(lambda _: nullcontext(gate), settings, dialogs=True)
-        await server.run(reading, writing, server.create_initialization_options())
+        logging_in = asyncio.create_task(gate.log_in_early())
+        try:
+            await server.run(reading, writing, server.create_initialization_options())
+        finally:
+            logging_in.cancel()

@@ -13,11 +13,11 @@ CREATE TABLE people ( server VARCHAR NOT NULL, uid INTEGER NOT NULL, login VARCH
 CREATE TABLE plans ( number INTEGER NOT NULL, id VARCHAR NOT NULL, server VARCHAR NOT NULL, uid INTEGER NOT NULL, asked VARCHAR NOT NULL, meant VARCHAR NOT NULL, state VARCHAR NOT NULL, version INTEGER NOT NULL, beat_at FLOAT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (number), UNIQUE (id) );
 CREATE TABLE tokens ( hash VARCHAR NOT NULL, family VARCHAR NOT NULL, kind VARCHAR NOT NULL, server VARCHAR NOT NULL, label VARCHAR NOT NULL, uid INTEGER NOT NULL, details TEXT NOT NULL, created_at FLOAT NOT NULL, expires_at FLOAT, spent BOOLEAN NOT NULL, PRIMARY KEY (hash) );
 CREATE TABLE uploads ( server VARCHAR NOT NULL, uid INTEGER NOT NULL, name VARCHAR NOT NULL, size INTEGER NOT NULL, created_at FLOAT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (server, uid, name) );
-CREATE INDEX ix_audit_at ON audit (at);
-CREATE INDEX ix_plans_beat_at ON plans (beat_at);
-CREATE INDEX ix_plans_state ON plans (state);
-CREATE INDEX ix_plans_meant ON plans (meant);
-CREATE INDEX ix_plans_asked ON plans (asked);
-CREATE INDEX ix_tokens_family ON tokens (family);
 CREATE INDEX ix_attempts_key ON attempts ("key");
+CREATE INDEX ix_audit_at ON audit (at);
 CREATE INDEX ix_audit_user ON audit (user);
+CREATE INDEX ix_plans_asked ON plans (asked);
+CREATE INDEX ix_plans_beat_at ON plans (beat_at);
+CREATE INDEX ix_plans_meant ON plans (meant);
+CREATE INDEX ix_plans_state ON plans (state);
+CREATE INDEX ix_tokens_family ON tokens (family);

@@ -97,6 +97,11 @@ class Road:
             call.count = len(answer.rows) if isinstance(answer, Table) else len(call.ids)
             return answer
 
+    async def log_in_early(self) -> None:
+        """So that the first call need not wait for it. That call is also the one to tell of a fault."""
+        with suppress(Exception):
+            await self._session.identity()
+
     def under(self, policy: Policy, face: str) -> Self:
         """The same user's road under another policy. The caller sees to it that this is no wider."""
         other = type(self)(
