@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from odoogate.errors import did_you_mean, invalid, near, quoted
-from odoogate.odoo.schema import Field, Model
+from odoogate.odoo.schema import TEXT, Field, Model
 from odoogate.query import money
 from odoogate.query.defaults import PLUMBING
 from odoogate.query.scope import Scope
@@ -66,14 +66,14 @@ async def in_full(scope: Scope, model: Model, fields: Sequence[Field]) -> Table:
 
 
 def _is_technical(scope: Scope, field: Field) -> bool:
-    """Chatter, the switches and counters of Odoo's own forms, and lists of bare ids."""
-    if field.name.startswith("x_"):
+    """Chatter, what Odoo computes for its own forms, and lists of bare ids."""
+    if field.name.startswith("x_") or field.name == "display_name":
         return False
-    for_forms = not (field.stored or field.searchable) and (
-        field.type == "boolean" or field.name.endswith("_count")
-    )
+    computed = not (field.stored or field.searchable)
+    for_forms = computed and (field.type in ("boolean", *TEXT) or field.name.endswith("_count"))
+    company_setting = not field.stored and not field.relation and field.related[:1] == ("company_id",)
     nameless = field.to_many and not scope.exposure.model(field.relation)
-    return bool(for_forms or nameless or PLUMBING.fullmatch(field.name))
+    return bool(for_forms or company_setting or nameless or PLUMBING.fullmatch(field.name))
 
 
 def _fitted(columns: tuple[str, ...], rows: Sequence[Row], notes: list[str]) -> Table:
