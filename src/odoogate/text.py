@@ -18,14 +18,14 @@ _UNSEEN = frozenset({"script", "style", "title"})
 
 
 def visible(text: str) -> str:
-    return text if _is_plain(text) else _INVISIBLE.sub("", _BREAKS.sub("\n", text))
+    return text if is_plain(text) else _INVISIBLE.sub("", _BREAKS.sub("\n", text))
 
 
 def one_line(text: str) -> str:
-    return text if _is_plain(text) else visible(text).replace("\n", "\\n").replace("\t", "\\t")
+    return text if is_plain(text) else visible(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
-def _is_plain(text: str) -> bool:
+def is_plain(text: str) -> bool:
     """Most text is, and this test is far quicker than the patterns."""
     return text.isascii() and text.isprintable()
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from odoogate.query import buckets
 from odoogate.query.table import HIDDEN, Money, Ref
 
 USER, ZONE = "figures_dollar", ZoneInfo("Pacific/Auckland")
@@ -157,3 +158,28 @@ async def test_random_groups_and_measures_equal_a_plain_computation(books, ask, 
         top = await gate.aggregate(model, **asked, limit=2)
         assert [size(row[measures[0]]) for row in top] == ranks[:2], asked
         assert all(row in rows for row in cells(top, [*keys, *measures])), asked
+
+
+@pytest.mark.on("19-json2")
+async def test_totals_by_buckets_of_customers_equal_a_plain_computation(books, ask, monkeypatch):
+    async def counted(*arguments):
+        sortings.append(await sort(*arguments))
+        return sortings[-1]
+
+    model, sort, sortings = "sale.order", buckets.Passage.sort, []
+    monkeypatch.setattr(buckets.Passage, "sort", counted)
+    monkeypatch.setattr(buckets, "MANY", 1)
+    monkeypatch.setattr(buckets, "LEAST_SHARE", 1)
+    gate, records, chance = await ask(USER), list(read(books, model)), random.Random(model)
+    assert HIDDEN in [record["partner_id.country_id"] for record in records]
+    for _ in range(30):
+        keys, measures = draw(chance, model)
+        paths = chance.sample(["partner_id.country_id", "partner_id.is_company"], chance.randint(1, 2))
+        keys = list(dict.fromkeys([*paths, *keys[:1]]))
+        rows = cells(await gate.aggregate(model, group_by=keys, measures=measures), [*keys, *measures])
+        left = computed(records, keys, measures, MODELS[model][1].split()[0])
+        assert len(rows) == len(left), (keys, measures)
+        for row in rows:
+            assert row in left, (keys, measures)
+            left.remove(row)
+    assert sum(bool(found) for found in sortings) >= 8

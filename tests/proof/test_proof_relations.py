@@ -64,6 +64,8 @@ async def test_random_paths_read_the_true_values(world, gate, rounds):
     for model, path in cases:
         rows = [row async for page in gate.export(model, fields=[path]) for row in page.rows]
         assert rows == true_rows(truth, model, [path]), (model, path)
+        page = await gate.search(model, fields=[path], order="id", limit=100)
+        assert page.rows == rows[: len(page.rows)] != [], (model, path)
 
 
 async def test_orders_come_with_the_lines_that_the_user_can_read(world, gate):
@@ -76,6 +78,15 @@ async def test_orders_come_with_the_lines_that_the_user_can_read(world, gate):
         rows, offset = rows + table.rows, table.next_offset
     assert rows == expected
     assert world.ids["hidden_line"] not in [row[3] for row in rows]
+
+
+@pytest.mark.parametrize("beside", ["name", "amount_undiscounted", "expected_date", "invoice_ids"])
+async def test_a_hidden_line_stays_out_beside_a_field_that_odoo_computes_from_the_lines(world, gate, beside):
+    ours = [["id", "=", world.ids["order"]]]
+    lines = ["order_line.id", "order_line.name", "order_line.price_unit"]
+    table = await gate.search("sale.order", ours, fields=[beside, *lines])
+    expected = true_rows(Truth(world, SALES), "sale.order", lines[:1])
+    assert column(table, lines[0]) == [line for order, line in expected if order == world.ids["order"]]
 
 
 async def test_no_join_reaches_odoo(world, open_gate, proxy, monkeypatch):

@@ -7,8 +7,9 @@ from typing import Any
 from odoogate.changes.request import fingerprint
 from odoogate.errors import Code, GateError
 from odoogate.odoo.drafts import LINES
-from odoogate.odoo.reader import Link, Record, Selection, read_in_chunks
+from odoogate.odoo.reader import read_in_chunks
 from odoogate.odoo.schema import Field, Model
+from odoogate.odoo.selection import Link, Record, Selection
 from odoogate.query.branch import Branch, as_label
 from odoogate.query.defaults import PLUMBING, default_fields
 from odoogate.query.labels import refs

@@ -9,6 +9,7 @@ class Dialect:
 
     specifications: bool  # web_search_read takes a nested specification, and ORDER BY takes NULLS LAST
     formatted_groups: bool  # formatted_read_group exists; read_group is then gone or changed
+    lists_distinct: bool  # it has the aggregate array_agg_distinct
     groups_translations: bool  # groups of translated text are in the user's language
     negates_computed: bool  # a negative or empty test is right on a field that is not a column
     has_access: bool  # it replaces check_access_rights and check_access_rule
@@ -20,6 +21,7 @@ class Dialect:
         return cls(
             specifications=major >= 17,
             formatted_groups=major >= 18,  # it arrived between two releases, in saas~18.2
+            lists_distinct=major >= 19,
             groups_translations=major >= 16,
             negates_computed=major >= 19,
             has_access=major >= 18,

@@ -2,16 +2,17 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from odoogate.errors import Code, GateError
 from odoogate.odoo.backend import Backend, MissingMethodError
 from odoogate.odoo.dialect import Dialect
 from odoogate.odoo.domains import Domain, all_of, leaf
+from odoogate.odoo.groups import Group, Key, Total, as_group, as_key, labelled_keys
 from odoogate.odoo.schema import NUMBER, TIME, Field, Model
+from odoogate.odoo.selection import Record, Selection
 from odoogate.tasks import together
 
-Record: TypeAlias = dict[str, Any]
 SCAN_PAGE = 2_000
 ECHOED_VALUES = 1_000_000  # read_group repeats the domain in every group; this many make some 8 MB
 
@@ -23,14 +24,6 @@ class EchoError(GateError):
         super().__init__(Code.TOO_LARGE, "there are too many groups for so wide a domain. Narrow either.")
 
 
-class Link(NamedTuple):
-    """A many2one's value. Odoo computes `label` with elevated rights unless `checked`."""
-
-    id: int
-    label: str | None = None
-    checked: bool = False
-
-
 class Sort(NamedTuple):
     field: Field
     descending: bool = False
@@ -39,31 +32,6 @@ class Sort(NamedTuple):
 class Page(NamedTuple):
     records: list[Record]
     total: int
-
-
-class Key(NamedTuple):
-    field: Field
-    period: str | None = None  # day, month, quarter or year
-
-
-class Total(NamedTuple):
-    field: Field
-    function: str
-
-
-class Group(NamedTuple):
-    keys: tuple[Any, ...]  # a period is its first instant, as Odoo stores it
-    size: int
-    totals: tuple[Any, ...]  # None where every value is NULL
-
-
-@dataclass(frozen=True)
-class Selection:
-    """What to read from a model. `labels` gives, per many2one, the related fields that name it."""
-
-    model: Model
-    fields: Sequence[str]
-    labels: Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -85,6 +53,14 @@ class Reader:
     def with_archived(self) -> "Reader":
         """For ids and stored values only: the flag also changes what computed fields count."""
         return self.working.using(active_test=False)
+
+    @property
+    def _frugal(self) -> "Reader":
+        """For a name or a record rule Odoo then loads the columns that it needs, and not all of them.
+
+        That spares a fifth of a small read, but would slow a computed field that needs many.
+        """
+        return self.using(prefetch_fields=False)
 
     async def count(self, model: str, domain: Domain) -> int:
         return int(await self._call(model, "search_count", domain=domain))
@@ -169,14 +145,19 @@ class Reader:
             domain=domain,
             fields=[f"{alias}:{total.function}({total.field.name})" for total, alias in aliases.items()]
             or ["id"],
-            groupby=[_key_spec(key) for key in keys],
+            groupby=[key.spec for key in keys],
             limit=most,
             orderby=f"{aliases[largest]} desc" if largest else False,
             lazy=False,
         )
         if len(rows) == most < limit:
             raise EchoError
-        return [_group(row, _labelled_keys(row, keys), list(aliases.values())) for row in rows]
+        return [as_group(row, labelled_keys(row, keys), list(aliases.values())) for row in rows]
+
+    async def linked(self, model: str, domain: Domain, link: Field) -> list[int]:
+        """The ids that a many2one has in the matches. It takes `dialect.lists_distinct`."""
+        (group,) = await self.groups(model, domain, [], [Total(link, "array_agg_distinct")], 1)
+        return [id_ for id_ in group.totals[0] or () if id_]
 
     async def _formatted_groups(
         self,
@@ -188,18 +169,17 @@ class Reader:
         largest: Total | None,
     ) -> list[Group]:
         specs = {total: f"{total.field.name}:{total.function}" for total in totals}
-        rows = await self._call(
+        rows = await self._frugal._call(
             model,
             "formatted_read_group",
             domain=domain,
-            groupby=[_key_spec(key) for key in keys],
+            groupby=[key.spec for key in keys],
             aggregates=["__count", *specs.values()],
             limit=limit,
-            order=f"{specs[largest]} desc" if largest else None,
+            order=f"{specs[largest]} desc" if largest else "__count",  # its own joins related records
         )
         return [
-            _group(row, [_key(key, row[_key_spec(key)]) for key in keys], list(specs.values()))
-            for row in rows
+            as_group(row, [as_key(key, row[key.spec]) for key in keys], list(specs.values())) for row in rows
         ]
 
     async def _counted(
@@ -219,26 +199,17 @@ class Reader:
         sorts: Sequence[Sort],
         counted: bool,
     ) -> Page:
-        model = selection.model
+        model, fields = selection.model, selection.names
         window = {"domain": domain, "limit": limit, "offset": offset, "order": self._order(sorts)}
-        fields = list(dict.fromkeys(["id", *selection.fields]))  # an empty list would mean every field
+        reader = self._frugal if selection.plain else self
         if self.dialect.specifications:
             # Some addons override the method without count_limit, so it is sent only where it saves work.
-            reply = await self._read_specified(
-                selection, fields, window | ({} if counted else {"count_limit": 1})
-            )
-        elif counted:
-            reply = await self._call(model.name, "web_search_read", fields=fields, **window)
+            return await reader._read_specified(selection, window | ({} if counted else {"count_limit": 1}))
+        if counted:
+            reply = await reader._call(model.name, "web_search_read", fields=fields, **window)
         else:
-            reply = {"records": await self._search_read(model, fields, window), "length": 0}
-        for name in fields:
-            if model.fields[name].type == "many2one":
-                for record in reply["records"]:
-                    record[name] = _link(record[name], selection.labels.get(name))
-            elif model.fields[name].type in TIME:
-                for record in reply["records"]:
-                    record[name] = _padded(record[name])
-        return Page(reply["records"], reply["length"])
+            reply = {"records": await reader._search_read(model, fields, window), "length": 0}
+        return Page(replace(selection, nested={}).understand(reply["records"]), reply["length"])
 
     async def _search_read(self, model: Model, fields: list[str], window: Mapping[str, Any]) -> Any:
         # search_read drops active_test before it reads, and with it the archived members of a to-many field.
@@ -247,23 +218,19 @@ class Reader:
         ids = await self._call(model.name, "search", **window)
         return await self._call(model.name, "read", ids=ids, fields=fields) if ids else []
 
-    async def _read_specified(
-        self, selection: Selection, fields: list[str], window: Mapping[str, Any]
-    ) -> Any:
+    async def _read_specified(self, selection: Selection, window: Mapping[str, Any]) -> Page:
         # Asking for a related record's own field makes Odoo check the user's right to that record, which
         # asking for its display_name alone does not. One hidden record fails the call; then ask for ids.
-        bare: dict[str, Any] = {name: {} for name in fields}
-        named: dict[str, Any] = {
-            name: {"fields": {key: {} for key in label}} for name, label in selection.labels.items()
-        }
+        asked = selection.specification(window["limit"])
         try:
-            return await self._call(
-                selection.model.name, "web_search_read", specification=bare | named, **window
-            )
+            reply = await self._call(selection.model.name, "web_search_read", specification=asked, **window)
         except GateError as error:
-            if error.code is not Code.PERMISSION_DENIED or not named:
-                raise
-        return await self._call(selection.model.name, "web_search_read", specification=bare, **window)
+            if error.code is Code.PERMISSION_DENIED and (selection.labels or selection.nested):
+                return await self._read_specified(replace(selection, labels={}, nested={}), window)
+            if error.code is Code.TOO_LARGE and selection.nested:  # read apart, they are not held to the cap
+                return await self._read_specified(replace(selection, nested={}), window)
+            raise
+        return Page(selection.understand(reply["records"]), reply["length"])
 
     def _order(self, sorts: Sequence[Sort]) -> str:
         terms = []
@@ -294,48 +261,3 @@ def _empties_lead(sort: Sort) -> bool:
     field = sort.field
     always_set = field.required or field.name in ("id", "create_date", "write_date")
     return sort.descending and field.type in NUMBER | TIME and not always_set
-
-
-def _link(value: Any, label: tuple[str, ...] | None = None) -> Link | None:
-    if not value:
-        return None
-    if isinstance(value, dict) and label:
-        return Link(value["id"], value[label[0]] or "", checked=True)
-    return Link(value) if isinstance(value, int) else Link(value[0], value[1])
-
-
-def _padded(value: Any) -> Any:
-    """Odoo sends a mistyped year like 0202 without its zero, which would neither parse nor sort."""
-    return "0" * (4 - value.index("-")) + value if isinstance(value, str) else value
-
-
-def _key_spec(key: Key) -> str:
-    return f"{key.field.name}:{key.period}" if key.period else key.field.name
-
-
-def _key(key: Key, value: Any) -> Any:
-    if key.field.type == "many2one":
-        return _link(value)
-    value = value[0] if isinstance(value, list) else value  # a period comes as [first instant, label]
-    return _padded(value) if key.field.type in TIME else value
-
-
-def _labelled_keys(row: Record, keys: Sequence[Key]) -> list[Any]:
-    """read_group names a period only by a translated label; its start is in the group's domain."""
-    own = [term for term in row.get("__domain", ()) if isinstance(term, list) and term[1] == ">="]
-    values = []
-    for key in keys:
-        value = row[_key_spec(key)]
-        if key.period and value:
-            # The group's own conditions stand before the caller's up to Odoo 16, and after them since.
-            value = (
-                row["__range"][_key_spec(key)]["from"] if _key_spec(key) in row.get("__range", ()) else None
-            )
-            value = value or next(term[2] for term in own if term[0] == key.field.name)
-        values.append(_key(key, value))
-    return values
-
-
-def _group(row: Record, keys: list[Any], totals: list[str]) -> Group:
-    values = tuple(None if row[name] is False else _padded(row[name]) for name in totals)
-    return Group(tuple(keys), row["__count"], values)

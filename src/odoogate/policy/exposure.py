@@ -80,8 +80,9 @@ class Exposure:
         return decided[name]
 
     async def usable(self, model: Model) -> list[Field]:
-        decisions = await together(self.field(model, name) for name in model.fields)
-        return [field for field, decision in zip(model.fields.values(), decisions, strict=True) if decision]
+        decided = self._decided.setdefault(model, {})
+        await together(self.field(model, name) for name in model.fields if name not in decided)
+        return [field for name, field in model.fields.items() if decided[name]]
 
     async def label(self, model: Model) -> Field | None:
         """The fullest name of a record that gives away no hidden field."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from odoogate import limits
 from odoogate.errors import Code, GateError, invalid, quoted
-from odoogate.odoo.reader import Link
 from odoogate.odoo.schema import Model
+from odoogate.odoo.selection import Link
 from odoogate.query import money
 from odoogate.query.labels import refs
 from odoogate.query.measures import (

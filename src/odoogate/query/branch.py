@@ -1,13 +1,15 @@
 """Reads columns along relations: one request per relation, never one per row."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
 from odoogate import limits
 from odoogate.odoo.domains import EVERYTHING, leaf
-from odoogate.odoo.reader import Link, Record, Selection, read_in_chunks
+from odoogate.odoo.reader import read_in_chunks
 from odoogate.odoo.schema import Field, Model
+from odoogate.odoo.selection import Link, Record, Selection, brought
 from odoogate.query import money
 from odoogate.query.cells import decimal, plain_cell
 from odoogate.query.copies import original_path
@@ -68,6 +70,14 @@ class Branch:
             {field.name: label for field, label in zip(links, labels, strict=True) if label},
         )
 
+    async def nested_selection(self) -> Selection:
+        """With the next step of each path, which then needs no request of its own."""
+        own = await self.selection()
+        inner = {
+            name: await child.selection() for name, child in self._children.items() if name in own.fields
+        }
+        return replace(own, nested={name: each for name, each in inner.items() if own.can_nest(name, each)})
+
     async def follow(self, records: list[Record], *, named: bool = True) -> None:
         """Read what `records` lead to. Names can wait until it is known which rows are shown."""
         await self.add_archived(records)
@@ -91,6 +101,9 @@ class Branch:
     def rows(self, record: Record) -> Iterator[dict[int, Cell]]:
         """One row, and a further one for each further record of a to-many path, as Odoo's export has it."""
         own = {position: self._cell(field, record) for position, field in self._columns.items()}
+        if not self._children:
+            yield own
+            return
         related = [
             child._related_rows(self.model.fields[name], record[name])
             for name, child in self._children.items()
@@ -149,8 +162,10 @@ class Branch:
             raise too_many(child.model)
         active = child.model.active
         either = leaf(active.name, "in", [True, False]) if active and active.searchable else EVERYTHING
-        related = await read_in_chunks(self.scope.reader.working, await child.selection(), ids, either)
-        child._found = {record["id"]: record for record in related}
+        child._found = {each["id"]: each for record in records for each in record.get(brought(name), ())}
+        if rest := [id_ for id_ in ids if id_ not in child._found]:
+            related = await read_in_chunks(self.scope.reader.working, await child.selection(), rest, either)
+            child._found |= {record["id"]: record for record in related}
         await child.follow([child._found[id_] for id_ in ids if id_ in child._found], named=named)
 
     async def _name(self, field: Field, records: list[Record]) -> None:

@@ -6,8 +6,9 @@ Each such field brings its own search code, which may ignore the operator, miss 
 from typing import Any
 
 from odoogate.odoo.domains import EVERYTHING, Domain, among, leaf
-from odoogate.odoo.reader import Link, Reader, Selection, read_in_chunks
+from odoogate.odoo.reader import Reader, read_in_chunks
 from odoogate.odoo.schema import NUMBER, TIME, Field, Model
+from odoogate.odoo.selection import Link, Selection
 from odoogate.query.cells import decimal
 from odoogate.query.predicates import Compare, Empty
 from odoogate.query.values import ORDER_TESTS

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.reader import Selection
+from odoogate.odoo.selection import Selection
 from odoogate.query.scope import Scope
 from odoogate.tasks import together
 
@@ -35,7 +35,7 @@ async def explain_denial(scope: Scope, selection: Selection, read: Read, denial:
 
 async def _refused(read: Read, selection: Selection, names: list[str]) -> list[str]:
     try:
-        await read(replace(selection, fields=names, labels={}))
+        await read(replace(selection, fields=names, labels={}, nested={}))
     except GateError as error:
         if error.code is not Code.PERMISSION_DENIED:
             raise

@@ -9,15 +9,16 @@ from dataclasses import dataclass, replace
 from odoogate import limits
 from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import EVERYTHING, NOTHING, Domain, all_of, among, any_of, leaf
-from odoogate.odoo.reader import Reader, Selection, read_in_chunks
+from odoogate.odoo.reader import Reader, read_in_chunks
 from odoogate.odoo.schema import NUMBER, TEXT, Field, Model
+from odoogate.odoo.selection import Selection
 from odoogate.query.computed import is_computed, sift
 from odoogate.query.domain import PATTERNS, All, AnyOf, Not
 from odoogate.query.predicates import Compare, Empty, Family, Hop, Test
 from odoogate.query.values import ORDER_TESTS
 from odoogate.tasks import together
 
-# Up to this many related records are simply fetched. Beyond it, the two sides are counted first.
+# Up to this many related records are simply fetched. Beyond it, the smaller side is found first.
 FEW = 5_000
 _FEW_VALUES = 100
 _INVERSE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -112,9 +113,10 @@ class _Walk:
     async def _linked(self, hop: Hop, within: Domain) -> Domain:
         """The related records that this side points to, if this side is the smaller one."""
         far = replace(self, model=hop.target)._direct(hop.test, False)
-        sides = [(self.model.name, within), *([] if far is None else [(hop.target.name, far)])]
-        here, *there = await together(self.reader.count(*side) for side in sides)
-        if here > limits.RELATED_IDS or (there and there[0] <= here):
+        here = await self.reader.count(self.model.name, within)
+        if here > limits.RELATED_IDS:
+            return EVERYTHING
+        if here > FEW and far is not None and await self.reader.count(hop.target.name, far) <= here:
             return EVERYTHING
         name, ids = hop.field.name, set[int]()
         async for records in self.reader.scan(Selection(self.model, [name], {}), within):

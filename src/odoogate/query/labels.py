@@ -9,8 +9,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.reader import Link, Selection, read_in_chunks
+from odoogate.odoo.reader import read_in_chunks
 from odoogate.odoo.schema import Field, Model
+from odoogate.odoo.selection import Link, Selection
 from odoogate.query.scope import Scope
 from odoogate.query.table import Ref
 from odoogate.text import visible

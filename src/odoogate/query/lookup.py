@@ -5,8 +5,8 @@ from typing import Any
 
 from odoogate.errors import Code, GateError, invalid, near, quoted
 from odoogate.odoo.domains import Domain, any_of, leaf
-from odoogate.odoo.reader import Link, Record, Selection
 from odoogate.odoo.schema import TEXT, Field, Model
+from odoogate.odoo.selection import Link, Record, Selection
 from odoogate.query.labels import refs
 from odoogate.query.scope import Scope, Step
 from odoogate.query.table import Ref

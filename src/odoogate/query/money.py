@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from odoogate.odoo.identity import Currency
-from odoogate.odoo.reader import Link
 from odoogate.odoo.schema import Field, Model
+from odoogate.odoo.selection import Link
 from odoogate.query.cells import to_places
 from odoogate.query.scope import Scope
 from odoogate.query.table import Money

@@ -2,6 +2,7 @@
 
 from collections.abc import Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from odoogate import limits
@@ -71,7 +72,7 @@ class Scope:
     follows: bool  # whether paths may go through relations
     writes: bool  # whether the write tools are on
 
-    @property
+    @cached_property
     def calendar(self) -> Calendar:
         return Calendar(self.identity.zone, self.identity.week_start)
 

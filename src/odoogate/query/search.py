@@ -7,7 +7,8 @@ from functools import partial
 from odoogate import limits
 from odoogate.errors import Code, GateError, invalid
 from odoogate.odoo.domains import Domain, all_of, among
-from odoogate.odoo.reader import SCAN_PAGE, Record, Selection, Sort
+from odoogate.odoo.reader import SCAN_PAGE, Sort
+from odoogate.odoo.selection import Record, Selection
 from odoogate.query.branch import Branch, UnreadError, as_label
 from odoogate.query.defaults import default_fields, default_sorts
 from odoogate.query.denials import explain_denial
@@ -31,7 +32,7 @@ class Search:
 
     async def page(self, limit: int, offset: int) -> Table:
         scope, branch = self.scope, self._branch(whole=False)
-        domain, selection = await self.where.domain(scope), await branch.selection()
+        domain, selection = await self.where.domain(scope), await branch.nested_selection()
         read = partial(scope.reader.page, domain=domain, limit=limit, offset=offset, sorts=self.sorts)
         try:
             records, total = await read(selection)
@@ -93,7 +94,7 @@ class Search:
         for count, cells in enumerate(branch.rows(record)):
             if count:
                 self.scope.note("rows with the same id are one record; its own values are on the first")
-            yield (record["id"], *(cells.get(position) for position in range(1, len(self.columns))))
+            yield (record["id"], *map(cells.get, range(1, len(self.columns))))
 
     def _fit(self, branch: Branch, records: list[Record], room: Room) -> tuple[list[Row], int, list[str]]:
         """The rows of as many whole records as fit, how many those are, and what to say of the rest."""

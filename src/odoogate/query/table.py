@@ -1,15 +1,16 @@
 """The typed result of every read, and its text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
 from itertools import accumulate
+from types import NoneType
 from typing import Any, TypeAlias
 
 from odoogate import limits
-from odoogate.text import one_line
+from odoogate.text import is_plain, one_line
 
 _CUT_NOTE_CHARS = 80
 
@@ -105,21 +106,18 @@ class Document:
 Result: TypeAlias = Table | Document
 
 
+_TEXT: dict[type, Callable[[Any], str]] = {  # any other cell's is its str()
+    NoneType: lambda _: "",
+    bool: lambda cell: "true" if cell else "false",
+    float: lambda cell: f"{Decimal(repr(cell)).normalize():f}",
+    datetime: lambda cell: cell.replace(tzinfo=None).isoformat(" "),
+    tuple: lambda cell: "; ".join(map(str, cell)),
+    Hidden: lambda cell: cell.value,
+}
+
+
 def as_text(cell: Cell) -> str:
-    match cell:
-        case None:
-            return ""
-        case bool():
-            return "true" if cell else "false"
-        case float():
-            return f"{Decimal(repr(cell)).normalize():f}"
-        case datetime():
-            return cell.replace(tzinfo=None).isoformat(" ")
-        case tuple():
-            return "; ".join(map(str, cell))
-        case Hidden():
-            return cell.value
-    return str(cell)
+    return _TEXT.get(type(cell), str)(cell)
 
 
 def as_json(cell: Cell) -> Any:
@@ -138,7 +136,11 @@ def as_json(cell: Cell) -> Any:
 
 
 def line(row: Iterable[Cell]) -> str:
-    text = "\t".join(one_line(as_text(cell)) for cell in row)
+    return _joined(list(map(as_text, row)))
+
+
+def _joined(texts: list[str]) -> str:
+    text = "\t".join(texts if is_plain("".join(texts)) else map(one_line, texts))
     bare = text.lstrip()
     return f"\\{text}" if bare.startswith("#") and not bare[1:2].isdecimal() else text
 
@@ -151,8 +153,11 @@ class Room:
         self.notes: list[str] = []
 
     def admit(self, row: Row) -> Row | None:
-        kept = tuple(map(cut, row))
-        self._left -= len(line(kept)) + 1
+        kept, texts = row, list(map(as_text, row))
+        if sum(map(len, texts)) > limits.VALUE_CHARS:
+            kept = tuple(map(cut, row))
+            texts = list(map(as_text, kept))
+        self._left -= len(_joined(texts)) + 1
         if self._left < 0:
             return None
         if kept != row and not self.notes:

@@ -15,14 +15,18 @@ from typing import Any, NamedTuple
 
 from odoogate import limits
 from odoogate.errors import Code, GateError
-from odoogate.odoo.domains import Domain, all_of, leaf
-from odoogate.odoo.reader import EchoError, Group, Key, Link, Record, Total
-from odoogate.odoo.schema import NUMBER, TIME, Field, Model
+from odoogate.odoo.domains import EVERYTHING, Domain, all_of, leaf
+from odoogate.odoo.groups import Group, Key, Total
+from odoogate.odoo.reader import EchoError
+from odoogate.odoo.schema import TIME, Field, Model
+from odoogate.odoo.selection import Link, Record
+from odoogate.query import buckets
 from odoogate.query.branch import Branch
-from odoogate.query.cells import decimal, plain_cell, to_places
+from odoogate.query.cells import plain_cell, to_places
 from odoogate.query.hops import too_many
 from odoogate.query.measures import Dimension, Measure
 from odoogate.query.scope import Scope
+from odoogate.query.states import OverlapError, combine, group_state, identity_of, row_state, totals_for
 from odoogate.query.table import HIDDEN, Cell
 from odoogate.tasks import together
 
@@ -46,10 +50,6 @@ class Tally:
     values: list[Cell] = field(default_factory=list)
 
 
-class _OverlapError(Exception):
-    """Two of Odoo's groups fall together, and their distinct counts cannot be added."""
-
-
 @dataclass(frozen=True)
 class Grouping:
     scope: Scope
@@ -67,7 +67,7 @@ class Grouping:
         if self._native():
             try:
                 return await self._merge(await self._per_company(domain, from_rows=False))
-            except (_OverlapError, EchoError):
+            except (OverlapError, EchoError):
                 pass
             except GateError as error:  # Odoo fails to name a period at either end of the calendar
                 if error.code is not Code.ODOO_VALIDATION_ERROR or not any(key.period for key in self._keys):
@@ -95,9 +95,9 @@ class Grouping:
             groups = [group for some in found for group in some]
             if any(group.totals[totals.index(total)] is None for group in groups):
                 return None  # PostgreSQL ranked an empty sum first
-            parts = [self._from_group(group) for group in groups if group.size]
+            parts = [self._from_group(group, self._keys) for group in groups if group.size]
             tallies = await self._merge(parts)
-        except (EchoError, _OverlapError):
+        except (EchoError, OverlapError):
             return None
         return tallies if len(tallies) == len(parts) else None  # the rest of a merged group may be cut off
 
@@ -122,7 +122,7 @@ class Grouping:
 
     @cached_property
     def _totals(self) -> list[Total]:
-        return list(dict.fromkeys(total for measure in self.measures for total in _totals_for(measure)))
+        return list(dict.fromkeys(total for measure in self.measures for total in totals_for(measure)))
 
     def _native(self) -> bool:
         counted = [m.field for m in self.measures if m.field and m.function.startswith("count")]
@@ -148,23 +148,41 @@ class Grouping:
         return [part for some in parts for part in some]
 
     async def _groups(self, scope: Scope, domain: Domain) -> list[_Part]:
-        most = limits.RELATED_IDS
-        groups = await scope.reader.working.groups(
-            self.model.name, domain, self._keys, self._totals, most + 1
+        paths = [dimension.path for dimension in self.dimensions]
+        passage = buckets.find_passage(scope.reader, paths, self._splitters())
+        if passage is None:
+            return await self._parts(scope, domain, self._keys)
+        reader, name = scope.reader.working, self.model.name
+        first = await reader.groups(name, domain, self._keys, self._totals, buckets.MANY + 1)
+        if len(first) <= buckets.MANY:
+            return [self._from_group(group, self._keys) for group in first if group.size]
+        found = await passage.sort(self.scope.reader, await reader.linked(name, domain, passage.link))
+        sorted_, left = found or ([], EVERYTHING)
+        keys = [key for key in self._keys if key.field is not passage.link]
+        parts, *more = await together(
+            [
+                self._parts(scope, all_of(domain, left), self._keys),
+                *(self._parts(scope, all_of(domain, bucket.domain), keys) for bucket in sorted_),
+            ]
         )
+        for bucket, some in zip(sorted_, more, strict=True):
+            parts += [part._replace(record=part.record | bucket.record) for part in some]
+        return parts
+
+    async def _parts(self, scope: Scope, domain: Domain, keys: list[Key]) -> list[_Part]:
+        most = limits.RELATED_IDS
+        groups = await scope.reader.working.groups(self.model.name, domain, keys, self._totals, most + 1)
         if len(groups) > most:
             raise GateError(
                 Code.TOO_LARGE, f"there are over {most} groups. Narrow the domain, or group by less."
             )
-        return [self._from_group(group) for group in groups if group.size]
+        return [self._from_group(group, keys) for group in groups if group.size]
 
-    def _from_group(self, group: Group) -> _Part:
-        record = {
-            key.field.name: _inside(key, value) for key, value in zip(self._keys, group.keys, strict=True)
-        }
+    def _from_group(self, group: Group, keys: list[Key]) -> _Part:
+        record = {key.field.name: _inside(key, value) for key, value in zip(keys, group.keys, strict=True)}
         totals = dict(zip(self._totals, group.totals, strict=False))
         states = [
-            _group_state(m, group.size, *(totals[total] for total in _totals_for(m))) for m in self.measures
+            group_state(m, group.size, *(totals[total] for total in totals_for(m))) for m in self.measures
         ]
         return _Part(record, group.size, states)
 
@@ -175,7 +193,7 @@ class Grouping:
         selection = await branch.selection([*self._splitters(), *(m.field for m in self.measures if m.field)])
         async for records in scope.reader.scan(selection, domain):
             await branch.add_archived(records)
-            parts += [_Part(record, 1, [_row_state(m, record) for m in self.measures]) for record in records]
+            parts += [_Part(record, 1, [row_state(m, record) for m in self.measures]) for record in records]
         return parts
 
     def _branch(self) -> Branch:
@@ -192,14 +210,14 @@ class Grouping:
             company = record[owner.name] if owner else None
             currencies = [self._currency(measure, record) for measure in self.measures]
             for keys in product(*(self._values(branch, record, dimension) for dimension in self.dimensions)):
-                identity = (*map(_identity, keys), _identity(company), *currencies)
+                identity = (*map(identity_of, keys), identity_of(company), *currencies)
                 if identity not in merged:
                     fresh = [set(state) if isinstance(state, set) else state for state in states]
                     merged[identity] = (Tally(keys, company, size), fresh, currencies)
                     continue
                 tally, sofar, _ = merged[identity]
                 tally.size += size
-                sofar[:] = map(_combine, self.measures, sofar, states)
+                sofar[:] = map(combine, self.measures, sofar, states)
         for tally, sofar, currencies in merged.values():
             tally.values = [
                 self._value(*each, tally.size) for each in zip(self.measures, sofar, currencies, strict=True)
@@ -214,7 +232,7 @@ class Grouping:
 
     def _values(self, branch: Branch, record: Record, dimension: Dimension) -> list[Any]:
         keys = (self._key(dimension, value) for value in branch.reach(record, dimension.path))
-        return list({_identity(key): key for key in keys}.values())
+        return list({identity_of(key): key for key in keys}.values())
 
     def _key(self, dimension: Dimension, value: Any) -> Any:
         if value is HIDDEN or dimension.field.relation or (value is None and len(dimension.path) > 1):
@@ -244,52 +262,3 @@ def _inside(key: Key, value: Any) -> Any:
     if value and key.period and key.field.type == "datetime":
         return str(datetime.fromisoformat(value) + timedelta(hours=12))
     return value
-
-
-def _totals_for(measure: Measure) -> list[Total]:
-    """An average is a sum over a size, so it merges. An unset number counts as the 0 that it reads as."""
-    if measure.field is None:
-        return []
-    own = Total(measure.field, "sum" if measure.function == "avg" else measure.function)
-    extreme = measure.function in ("min", "max") and measure.field.type in NUMBER
-    return [own, Total(measure.field, "count")] if extreme else [own]
-
-
-def _group_state(measure: Measure, size: int, value: Any = None, set_in: int | None = None) -> Any:
-    if measure.field is None:
-        return size
-    if measure.function.startswith("count"):
-        return value or 0
-    if measure.field.type in TIME:
-        return value
-    if measure.function in ("min", "max") and (set_in or 0) < size:
-        return _combine(measure, decimal(value), Decimal(0))
-    return decimal(value)
-
-
-def _row_state(measure: Measure, record: Record) -> Any:
-    if measure.field is None:
-        return 1
-    value = record[measure.field.name]
-    present = bool(value) or measure.field.type in (*NUMBER, "boolean")
-    if measure.function == "count_distinct":
-        return {_identity(value) or 0} if present else set()
-    if measure.function == "count":
-        return int(present)
-    return (value or None) if measure.field.type in TIME else decimal(value)
-
-
-def _combine(measure: Measure, first: Any, second: Any) -> Any:
-    if measure.function in ("min", "max"):
-        present = [value for value in (first, second) if value is not None]
-        return (min if measure.function == "min" else max)(present, default=None)
-    if measure.function != "count_distinct":
-        return first + second
-    if not isinstance(first, set):
-        raise _OverlapError
-    first |= second
-    return first
-
-
-def _identity(key: Any) -> Any:
-    return key.id if isinstance(key, Link) else key

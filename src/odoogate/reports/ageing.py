@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import all_of, any_of, leaf
-from odoogate.odoo.reader import Link
+from odoogate.odoo.selection import Link
 from odoogate.query.scope import Scope
 from odoogate.query.table import Money, Table
 from odoogate.reports.figures import Line, largest_first, look_up, ranked, totals

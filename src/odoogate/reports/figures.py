@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
 from odoogate import limits
 from odoogate.odoo.domains import EVERYTHING, Domain
-from odoogate.odoo.reader import Link
+from odoogate.odoo.selection import Link
 from odoogate.query.aggregate import check_grouping, sortable
 from odoogate.query.labels import refs
 from odoogate.query.scope import Scope
 from odoogate.query.search import bounded, check_search
 from odoogate.query.table import Cell, Money, Ref, Room, Row, Table
-from odoogate.query.tally import Tally
+from odoogate.query.tally import Grouping, Tally
 
 _USUAL_ROWS = 100
 
@@ -28,18 +29,16 @@ async def totals(
     unchecked: Domain = EVERYTHING,
 ) -> list[Tally]:
     """Every group, however many. `unchecked` may name only fields that the report needs, and no input."""
-    matching, grouping = await check_grouping(scope, model, domain, group_by, measures)
-    await scope.settle(matching.model)
-    return await grouping.all(await matching.domain(scope, unchecked))
+    grouping, runnable = await _checked(scope, model, domain, group_by, measures, unchecked)
+    return await grouping.all(runnable)
 
 
 async def leading(
     scope: Scope, model: str, domain: list[Any], key: str, measure: str, unchecked: Domain
 ) -> tuple[list["Line"], list["Line"] | None]:
     """At least the largest lines that a table can show and, if there are more, each company's total."""
-    matching, grouping = await check_grouping(scope, model, domain, [key], [measure])
-    await scope.settle(matching.model)
-    runnable, (amount,) = await matching.domain(scope, unchecked), grouping.measures
+    grouping, runnable = await _checked(scope, model, domain, [key], [measure], unchecked)
+    (amount,) = grouping.measures
     # Only such amounts are ranked within each company, and so in one currency.
     apart = amount.pricing and amount.pricing.converted
     picked = await grouping.largest(runnable, amount, limits.GROUPS + 1) if apart else None
@@ -49,6 +48,19 @@ async def leading(
     return lines_of(picked), [Line(None, tally.company, tuple(tally.values)) for tally in whole]
 
 
+async def _checked(
+    scope: Scope,
+    model: str,
+    domain: list[Any],
+    group_by: Sequence[str],
+    measures: Sequence[str],
+    unchecked: Domain,
+) -> tuple[Grouping, Domain]:
+    matching, grouping = await check_grouping(scope, model, domain, group_by, measures)
+    await scope.settle(matching.model)
+    return grouping, await matching.domain(scope, unchecked)
+
+
 async def look_up(scope: Scope, model: str, domain: list[Any], fields: Sequence[str]) -> list[Row]:
     """Every row of a small model, archived ones too: old postings and stock still refer to them."""
     search = await check_search(scope, model, domain, fields, newest_first=False)
@@ -56,13 +68,6 @@ async def look_up(scope: Scope, model: str, domain: list[Any], fields: Sequence[
     rows = [row async for page in search.stream() for row in page.rows]
     scope.call.ids = []
     return rows
-
-
-def add(first: Any, second: Any) -> Any:
-    if isinstance(first, Money):
-        assert first.currency == second.currency, "lines are keyed by their currency"
-        return Money(first.amount + second.amount, first.currency)
-    return first + second
 
 
 @dataclass(frozen=True)
@@ -133,7 +138,10 @@ def largest_first(lines: Iterable[Line], position: int) -> list[Line]:
 
 
 def _sum(lines: list[Line]) -> tuple[Any, ...]:
-    total = lines[0].values
-    for line in lines[1:]:
-        total = tuple(map(add, total, line.values))
-    return total
+    """Of lines of one section, and so in one currency."""
+    return tuple(
+        Money(sum((each.amount for each in column), Decimal(0)), column[0].currency)
+        if isinstance(column[0], Money)
+        else sum(column)
+        for column in zip(*(line.values for line in lines), strict=True)
+    )

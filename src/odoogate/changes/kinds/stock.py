@@ -13,7 +13,7 @@ from odoogate.changes.values import CHANGE
 from odoogate.errors import Code, GateError, invalid
 from odoogate.odoo.backend import MissingMethodError
 from odoogate.odoo.domains import all_of, leaf
-from odoogate.odoo.reader import Record
+from odoogate.odoo.selection import Record
 from odoogate.query.cells import decimal
 from odoogate.query.scope import Step
 from odoogate.query.table import as_text
