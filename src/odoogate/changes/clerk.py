@@ -132,7 +132,7 @@ class Clerk:
 
     async def _draw_up(self, asked: str, planning: _Planning, again: bool) -> Plan:
         identity, now = self.scope.identity, time.time()
-        job = Job(self.scope, self.desk, again, planning=True)
+        job = Job(self.scope.at_a_glance(), self.desk, again, planning=True)
         reasons = [*await planning(job), *["it repeats a request on purpose"] * again]
         return Plan(
             id="".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(8)),

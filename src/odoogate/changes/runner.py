@@ -91,7 +91,7 @@ class Runner:
                     f"{doubts[0]}: its outcome is unknown. Wait, or pass again and a person will decide.",
                 )
             # One that needs no person too: it may need one by now, as for a draft that was posted.
-            await rehearse(Job(self.scope, self.desk, plan.again), plan.steps)
+            await rehearse(Job(self.scope.at_a_glance(), self.desk, plan.again), plan.steps)
         except GateError as error:
             self._fail(error)
             return (

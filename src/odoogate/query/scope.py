@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from odoogate import limits
 from odoogate.errors import Code, GateError, did_you_mean, invalid, near, quoted
+from odoogate.odoo.glance import Glance
 from odoogate.odoo.identity import Company, Identity
 from odoogate.odoo.reader import Reader
 from odoogate.odoo.schema import Field, Model
@@ -82,6 +83,10 @@ class Scope:
 
     def within(self, company: Company) -> "Scope":
         return replace(self, companies=(company,), reader=self.reader.using(allowed_company_ids=[company.id]))
+
+    def at_a_glance(self) -> "Scope":
+        """For one pass over a plan's steps that sends none of them."""
+        return replace(self, reader=replace(self.reader, backend=Glance(self.reader.backend)))
 
     def note(self, remark: str) -> None:
         self.call.remarks.add(remark)
