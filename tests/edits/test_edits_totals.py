@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from itertools import takewhile
 
 import pytest
 from edits.world import WIDE, bill, creating, made, make, order, stored, unique
@@ -99,3 +100,17 @@ async def test_200_lines_cost_few_requests(odoo, world, connect, proxy):
     id_ = made(await gate.create_draft("sale.order", order(world, *lines)))
     assert len(proxy.requests) < (60 if odoo.version <= 16 else 30)
     assert len(stored(odoo, "sale.order", id_, "order_line")) == 200
+
+
+async def test_the_steps_of_a_batch_share_their_look_ups(world, connect, proxy):
+    gate = await connect(policy=WIDE, url=proxy.url, allow_write=True)
+
+    async def customer_reads(steps):
+        proxy.requests.clear()
+        plan = await gate.batch([creating("sale.order", order(world)) for _ in range(steps)])
+        assert plan.state == "done"
+        before = takewhile(lambda request: request.method != "create", proxy.requests)
+        return sum(request.model == "res.partner" for request in before)
+
+    await customer_reads(1)
+    assert await customer_reads(5) == await customer_reads(1) > 0

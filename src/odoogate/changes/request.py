@@ -132,6 +132,10 @@ def _unquoted(value: Any, depth: int) -> Any:
         return [_unquoted(item, depth + 1) for item in value]
     if not isinstance(value, dict):
         return value
+    if len(value) > limits.COLUMNS:
+        raise GateError(
+            Code.TOO_LARGE, f"an object has over {limits.COLUMNS} keys. Write fewer fields at once."
+        )
     plain = {unquoted(str(key)): _unquoted(item, depth + 1) for key, item in value.items()}
     if len(plain) < len(value):
         raise invalid("a key is given twice.")

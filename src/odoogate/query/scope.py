@@ -53,6 +53,11 @@ class Call:
             notes.append(remark)
         return notes
 
+    @property
+    def has_enough_faults(self) -> bool:
+        """More than a reply tells, so further ones are not worth a search for what may have been meant."""
+        return len(self.faults) > _MOST_FAULTS
+
     def raise_faults(self) -> None:
         if self.faults:
             code = min((fault.code for fault in self.faults), key=_FIXABLE.index)
@@ -179,6 +184,8 @@ class Scope:
         return [model.fields[name] for name in names if await self.exposure.field(model, name)]
 
     async def _similar(self, model: Model, name: str) -> Sequence[str]:
+        if self.call.has_enough_faults:
+            return []
         fields = await self.exposure.usable(model)
         by_label = {field.label: field.name for field in fields}
         by_name = near(name, (field.name for field in fields))

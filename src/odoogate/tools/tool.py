@@ -1,7 +1,9 @@
 """What a tool is, and how its arguments are read."""
 
+import json
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
@@ -27,6 +29,8 @@ _MEANT = {
     "report": "name",
 }
 _LONGEST_TEXT = 2_000
+_MOST_ARGUMENTS = 50
+_compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, skipkeys=True, default=str).encode
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,11 @@ class Tool:
     def read_arguments(self, given: Mapping[str, Any], call: Call) -> dict[str, Any]:
         """Faults go to `call`, to be told together with those that only the live schema shows."""
         known = {parameter.name: parameter for parameter in self.parameters}
+        if len(given) > _MOST_ARGUMENTS:
+            raise GateError(
+                Code.TOO_LARGE,
+                f"over {_MOST_ARGUMENTS} arguments. {self.name} takes: {', '.join(known) or 'none'}.",
+            )
         arguments: dict[str, Any] = {}
         for key, value in given.items():
             name = unquoted(key)
@@ -137,9 +146,16 @@ def _names(name: str, value: Any) -> list[str]:
         value = decode(value, name, shape) if value.lstrip().startswith(("[", "(")) else [value]
     if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
         raise invalid(f"{quoted(value)} is not a list of names. {shape}")
-    if sum(map(len, value)) > limits.ARGUMENT_CHARS:
-        raise GateError(Code.TOO_LARGE, f"{name} is over {limits.ARGUMENT_CHARS} characters. Shorten it.")
-    return [unquoted(part) for item in value for part in item.split(",") if part.strip()]
+    return [unquoted(part) for item in _bounded(name, value) for part in item.split(",") if part.strip()]
+
+
+def _bounded(name: str, value: Any) -> Any:
+    """Its own parser reads it. A real list or object is held to the size that it may have as text."""
+    with suppress(RecursionError, ValueError):  # that parser says what is wrong
+        text = value if isinstance(value, str) else _compact(value)
+        if len(text) > limits.ARGUMENT_CHARS:
+            raise GateError(Code.TOO_LARGE, f"{name} is over {limits.ARGUMENT_CHARS} characters. Shorten it.")
+    return value
 
 
 _READERS: dict[Kind, Callable[[str, Any], Any]] = {
@@ -147,5 +163,5 @@ _READERS: dict[Kind, Callable[[str, Any], Any]] = {
     "integer": _integer,
     "names": _names,
     "boolean": _boolean,
-    **dict.fromkeys(("number", "ids", "json"), lambda _name, value: value),  # their own parsers read these
+    **dict.fromkeys(("number", "ids", "json"), _bounded),
 }
