@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import pytest
 from edits.world import WIDE, bill, creating, made, make, order, stored, unique
+from support.checks import refusal
 
 pytestmark = pytest.mark.on("19-json2", "14")
 
@@ -114,3 +115,24 @@ async def test_the_steps_of_a_batch_share_their_look_ups(world, connect, proxy):
 
     await customer_reads(1)
     assert await customer_reads(5) == await customer_reads(1) > 0
+
+
+@pytest.mark.on("19-json2")
+async def test_120_products_by_name_code_and_label_cost_few_requests(odoo, world, connect, proxy):
+    word = unique()
+    rows = [{"name": f"{word} part {n}", "default_code": f"{word}-{n}"} for n in range(120)]
+    *products, twin = odoo.call("product.product", "create", [*rows, {"name": rows[0]["name"]}])
+    forms = ["{name}", "{default_code}", "[{default_code}] {name}", "[{default_code}] {name} #{id}"]
+    lines = [{"product_id": forms[n % 4].format(**rows[n], id=products[n]).upper()} for n in range(120)]
+    gate = await connect(policy=WIDE, url=proxy.url, allow_write=True, timeout=120)
+    assert "fits several" in await refusal(
+        gate.create_draft("sale.order", order(world, *lines)), "INVALID_INPUT"
+    )
+    odoo.call("product.product", "action_archive", [twin])
+    proxy.requests.clear()
+    id_ = made(await gate.create_draft("sale.order", order(world, *lines)))
+    assert len(proxy.requests) < 45
+    kept = odoo.rows("sale.order.line", [("order_id", "=", id_)], ["product_id"])
+    odoo.call("sale.order", "unlink", [id_])
+    odoo.call("product.product", "unlink", [*products, twin])
+    assert [line["product_id"][0] for line in kept] == products

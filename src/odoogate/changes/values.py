@@ -3,27 +3,25 @@
 Odoo takes almost anything without a word: "false" becomes true, 2.9 becomes 2, "2" empties a relation.
 """
 
-import html
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, time
 from typing import Any
 
-from odoogate import limits
 from odoogate.changes.records import fetch, not_found
 from odoogate.changes.request import REFERENCE
+from odoogate.changes.scalars import scalar
 from odoogate.errors import Code, GateError, invalid, quoted
 from odoogate.odoo.domains import Domain, all_of, among, leaf
-from odoogate.odoo.schema import NUMBER, TEXT, TIME, Field, Model
+from odoogate.odoo.schema import NUMBER, Field, Model
 from odoogate.policy.grants import writable
-from odoogate.query.lookup import named, record_id
+from odoogate.query.lookup import named, named_each, record_id
 from odoogate.query.scope import Scope, Step
-from odoogate.query.values import is_blank, number, selection_key, single, truth_of
+from odoogate.query.table import Ref
+from odoogate.query.values import is_blank, single
 from odoogate.tasks import together
 from odoogate.text import visible
 
 ADD, CHANGE, REMOVE, UNLINK, LINK, SET = 0, 1, 2, 3, 4, 6  # Odoo's commands for to-many fields
-_YEARS = range(1001, 9998)  # the calendar moves a day beyond these to its own first or last one
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Reading:
     state_advice: str = ""
     narrow: Mapping[str, Domain] = field(default_factory=dict)  # which records of a model a name can mean
     _found: dict[tuple[str, str], int | GateError] = field(default_factory=dict)
+    _called: dict[str, dict[str, list[Ref]]] = field(default_factory=dict)  # by model, then name
     _live: dict[tuple[str, int], bool] = field(default_factory=dict)  # readable, and not archived
 
     async def values(
@@ -85,7 +84,7 @@ class Reading:
             return 0 if found.type in NUMBER else False
         if found.relation:
             return await self._record(step, value)
-        return _scalar(self.scope, found, single(found, value))
+        return scalar(self.scope, found, single(found, value))
 
     async def _record(self, step: Step, value: Any) -> Any:
         if isinstance(value, list) and [type(item) for item in value] == [int, str]:
@@ -106,13 +105,13 @@ class Reading:
     async def _existing(self, step: Step, value: Any) -> int:
         """Odoo would take a hidden record's id, and then show its name."""
         scope, related = self.scope, await self.scope.session.model(step.field.relation)
-        active = leaf(related.active.name, "=", True) if related.active else []
-        if isinstance(value, str) and not value.strip().lstrip("#").isdecimal():
-            found = {ref.id: ref for ref in await named(scope, await scope.related(step), value.strip())}
-            fitting = all_of(among("id", list(found)), active, self.narrow.get(related.name, []))
-            if len(ids := await scope.reader.ids(related.name, fitting, 2)) == 1:
-                scope.note(f"{step.field.name}: {quoted(value)} was read as {found[ids[0]]}")
-                return ids[0]
+        if _is_name(value):
+            text = value.strip()
+            if text not in self._called.get(related.name, ()):
+                await self._fit(related, {text: await named(scope, await scope.related(step), text)})
+            if len(fitting := self._called[related.name][text]) == 1:
+                scope.note(f"{step.field.name}: {quoted(value)} was read as {fitting[0]}")
+                return fitting[0].id
         id_ = await record_id(scope, step, value)
         await self._look_for(related, [id_])
         if not self._live[related.name, id_]:
@@ -121,6 +120,25 @@ class Reading:
                 f"{step.field.name}: {not_found(related.name, id_).message} This change is in {company}."
             )
         return id_
+
+    async def _fit(self, model: Model, found: dict[str, list[Ref]]) -> None:
+        """Of the records that bear each name, keep those that it can mean here."""
+        ids = sorted({ref.id for refs in found.values() for ref in refs})
+        active = leaf(model.active.name, "=", True) if model.active else []
+        fitting = all_of(among("id", ids), active, self.narrow.get(model.name, []))
+        kept = set(await self.scope.reader.ids(model.name, fitting, len(ids)) if ids else ())
+        called = self._called.setdefault(model.name, {})
+        called |= {text: [ref for ref in refs if ref.id in kept] for text, refs in found.items()}
+
+    async def _look_ahead(self, link: Field, values: list[Any]) -> None:
+        """The records that many lines name, in a few requests. A wrong name is told with its line."""
+        related = await self.scope.session.model(link.relation)
+        await self._look_for(related, ids_in(values))
+        names = sorted(
+            {value.strip() for value in values if _is_name(value) and not REFERENCE.fullmatch(value)}
+        )
+        if len(names) > 1 and await self.scope.exposure.label(related):
+            await self._fit(related, await named_each(self.scope, related, names))
 
     async def _look_for(self, model: Model, ids: Iterable[int]) -> None:
         new = sorted({id_ for id_ in ids if (model.name, id_) not in self._live})
@@ -162,14 +180,19 @@ class Reading:
         if len(set(touched)) < len(touched):
             raise invalid(f"{name} has two entries for one line. Give each line once.")
         for link in await self.scope.usable(line, self.scope.exposure.rule(line.name).writable):
-            ids = [id_ for _, _, given in commands if given for id_ in ids_in(given.get(link.name))]
-            if link.relation and ids:
-                await self._look_for(await self.scope.session.model(link.relation), ids)
+            values = [given[link.name] for _, _, given in commands if given and given.get(link.name)]
+            if link.relation and values:
+                await self._look_ahead(link, values)
         # One after another, so that a name that many lines share is looked up once.
         return [
             [command, id_, given and await self.values(line, given, None, step.field)]
             for command, id_, given in commands
+            if not self.scope.call.has_enough_faults
         ]
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and not value.strip().lstrip("#").isdecimal()
 
 
 def _command(name: str, item: Any, own: list[int]) -> tuple[int, int, Any]:
@@ -198,51 +221,6 @@ def ids_in(value: Any) -> Iterator[int]:
             yield from ids_in(item)
     elif type(value) is int and 0 < value < 2**31:
         yield value
-
-
-def as_html(text: str) -> str:
-    return "<p>" + html.escape(text).replace("\n", "<br>") + "</p>"
-
-
-def _scalar(scope: Scope, found: Field, value: Any) -> Any:
-    if found.type == "boolean":
-        return truth_of(scope, found, value)
-    if found.type == "selection":
-        return selection_key(scope, found, value)
-    if found.type in TIME:
-        return _moment(scope, found, value)
-    if found.type in NUMBER:
-        exact = number(found, value)
-        if found.type == "integer" and (exact % 1 or abs(exact) >= 2**31):
-            raise invalid(f"{found.name} is a whole number below 2147483648, not {quoted(value)}.")
-        return int(exact) if found.type == "integer" else float(exact)
-    if found.type not in TEXT or isinstance(value, bool):
-        raise invalid(f"{found.name}, of type {found.type}, cannot take {quoted(value)}.")
-    return _text(scope, found, value)
-
-
-def _text(scope: Scope, found: Field, value: Any) -> str:
-    # Some clients send every number with a decimal point.
-    typed = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    text = visible(typed)  # what a person cannot see in a preview, they cannot consent to
-    if text.split() != typed.split():
-        scope.note(f"{found.name}: invisible characters were left out")
-    if len(text) > (found.size or limits.ARGUMENT_CHARS):
-        raise invalid(f"{found.name} holds {found.size or limits.ARGUMENT_CHARS} characters at most.")
-    return as_html(text) if found.type == "html" else text
-
-
-def _moment(scope: Scope, found: Field, value: Any) -> str:
-    start, end = scope.calendar.span(value)
-    if start.year not in _YEARS:
-        raise invalid(f"{found.name} cannot be in the year of {quoted(value)}. Write it like 2026-07-28.")
-    if (end - start).days > 1:
-        raise invalid(f"{found.name} is one day, not the period {quoted(value)}. Write it like 2026-07-28.")
-    if found.type == "datetime":
-        return scope.calendar.instant(start)
-    if isinstance(start, datetime) and start.time() != time.min:
-        raise invalid(f"{found.name} holds days, not times. Write {start.date()} instead of {quoted(value)}.")
-    return start.isoformat()[:10]
 
 
 def substituted(value: Any, record_of: Callable[[int], Any]) -> Any:

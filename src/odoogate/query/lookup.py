@@ -11,6 +11,7 @@ from odoogate.query.labels import refs
 from odoogate.query.scope import Scope, Step
 from odoogate.query.table import Ref
 from odoogate.query.values import literal_pattern
+from odoogate.tasks import together
 from odoogate.text import visible
 
 _CODES = ("code", "default_code", "x_code", "login")
@@ -20,6 +21,8 @@ _SHOWN_CODES = {
     "product.template": ("default_code",),
 }
 _CANDIDATES = 8
+_AT_ONCE = 50
+_ID = r"[1-9]\d{0,8}"
 _LARGEST_ID = 2**31 - 1
 
 
@@ -60,7 +63,7 @@ async def record_id(scope: Scope, step: Step, value: Any) -> int:
     if not isinstance(value, str):
         raise invalid(f"{name} takes an id or a name, not {quoted(value)}. To test for no record, use false.")
     text = value.strip()
-    digits = re.fullmatch(r"(?:\(hidden\) )?(#?)([1-9]\d{0,8})", text)
+    digits = re.fullmatch(rf"(?:\(hidden\) )?(#?)({_ID})", text)
     if digits and (digits[1] or not await _could_be_code(scope, step)):
         scope.note(f"{name}: {quoted(value)} was read as id {digits[2]}")
         return int(digits[2])
@@ -74,31 +77,62 @@ async def record_id(scope: Scope, step: Step, value: Any) -> int:
 
 async def named(scope: Scope, model: Model, text: str, limit: int = 200) -> list[Ref]:
     """The records whose whole name or code is `text`, whatever its case."""
-    if tagged := re.fullmatch(r"(.+) #([1-9]\d{0,8})", text, re.DOTALL):
-        ref = (await refs(scope, model.name, [Link(int(tagged[2]))]))[int(tagged[2])]
-        if ref.name and ref.name.casefold() == tagged[1].casefold():
-            return [ref]
+    return (await _named(scope, model, [text], limit)).get(text, [])
+
+
+async def named_each(scope: Scope, model: Model, texts: list[str]) -> dict[str, list[Ref]]:
+    """The same for many texts. One that is left out has to be asked for alone."""
+    parts = (texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE))
+    found = await together(_named(scope, model, part, 4 * _AT_ONCE) for part in parts)
+    return {text: records for part in found for text, records in part.items()}
+
+
+async def _named(scope: Scope, model: Model, texts: list[str], limit: int) -> dict[str, list[Ref]]:
+    found = await _tagged(scope, model, texts)
+    if not (left := [text for text in texts if text not in found]):
+        return found
     fields = [*await name_fields(scope, model), *await _code_fields(scope, model)]
-    wanted = {text.casefold()}
-    if coded := re.match(r"\[(.+?)\] ", text):  # as Odoo shows a product
-        wanted.add(coded[1].casefold())
-    domain = any_of(
-        *(leaf(field.name, "=ilike", literal_pattern(word)) for field in fields for word in sorted(wanted))
-    )
-    if is_id := re.fullmatch(r"[1-9]\d{0,8}", text):
-        domain = any_of(domain, leaf("id", "=", int(text)))
-    languages = dict.fromkeys([scope.identity.lang, *(["en_US"] if fields[0].translated else [])])
-    for lang in languages:
-        # Odoo 14 cuts the text to a short field's size, so "germany" finds the country with code GE.
-        ids = [
-            record["id"]
-            for record in await _find(scope, model, fields, domain, limit, lang)
-            if wanted & {str(record[field.name]).casefold() for field in fields}
-            or (is_id and record["id"] == int(text))
-        ]
-        if ids:
-            return list((await refs(scope, model.name, map(Link, ids))).values())
-    return []
+    ids: dict[str, list[int]] = {}
+    for lang in dict.fromkeys([scope.identity.lang, *(["en_US"] if fields[0].translated else [])]):
+        domain = any_of(*(_called(text, fields) for text in left))
+        records = await _find(scope, model, fields, domain, limit, lang)
+        if len(records) == limit and len(left) > 1:  # a name's twin may be cut off
+            break
+        ids |= {text: some for text in left if (some := _bearers(text, fields, records))}
+        if not (left := [text for text in left if text not in ids]):
+            break
+    shown = await refs(scope, model.name, (Link(id_) for some in ids.values() for id_ in some))
+    return found | {text: [shown[id_] for id_ in some] for text, some in ids.items()}
+
+
+async def _tagged(scope: Scope, model: Model, texts: list[str]) -> dict[str, list[Ref]]:
+    """Those that are a record as a result shows it: `Name #id`."""
+    tags = [tag for text in texts if (tag := re.fullmatch(rf"(.+) #({_ID})", text, re.DOTALL))]
+    shown = await refs(scope, model.name, (Link(int(tag[2])) for tag in tags))
+    meant = ((tag, shown[int(tag[2])]) for tag in tags)
+    return {tag[0]: [ref] for tag, ref in meant if ref.name and ref.name.casefold() == tag[1].casefold()}
+
+
+def _words(text: str) -> set[str]:
+    coded = re.match(r"\[(.+?)\] ", text)  # as Odoo shows a product
+    return {text.casefold(), *([coded[1].casefold()] if coded else [])}
+
+
+def _called(text: str, fields: list[Field]) -> Domain:
+    words = [literal_pattern(word) for word in sorted(_words(text))]
+    by_id = [leaf("id", "=", int(text))] if re.fullmatch(_ID, text) else []
+    return any_of(*(leaf(field.name, "=ilike", word) for field in fields for word in words), *by_id)
+
+
+def _bearers(text: str, fields: list[Field], records: list[Record]) -> list[int]:
+    """Odoo 14 cuts the text to a short field's size, so "germany" finds the country with code GE."""
+    words = _words(text)
+    return [
+        record["id"]
+        for record in records
+        if str(record["id"]) == text
+        or any(record[field.name].casefold() in words for field in fields if record[field.name])
+    ]
 
 
 async def _code_fields(scope: Scope, model: Model) -> list[Field]:

@@ -55,14 +55,14 @@ class Call:
 
     @property
     def has_enough_faults(self) -> bool:
-        """More than a reply tells, so further ones are not worth a search for what may have been meant."""
+        """More than a reply tells, so that further ones are not worth looking into."""
         return len(self.faults) > _MOST_FAULTS
 
     def raise_faults(self) -> None:
         if self.faults:
             code = min((fault.code for fault in self.faults), key=_FIXABLE.index)
             messages = sorted({fault.message for fault in self.faults})
-            more = f" And {len(messages) - _MOST_FAULTS} more." if len(messages) > _MOST_FAULTS else ""
+            more = " There are more." * (len(messages) > _MOST_FAULTS)
             raise GateError(code, " ".join(messages[:_MOST_FAULTS]) + more)
 
 

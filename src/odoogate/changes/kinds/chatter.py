@@ -3,7 +3,7 @@
 from odoogate.changes.kinds.action import Action
 from odoogate.changes.records import fetch
 from odoogate.changes.request import Operation
-from odoogate.changes.values import as_html
+from odoogate.changes.scalars import as_html
 from odoogate.errors import invalid
 from odoogate.odoo.domains import Domain, all_of, leaf
 from odoogate.query.table import Money
