@@ -56,7 +56,31 @@ class Contender:
         return {group["date_order:month"][0][:7]: group["amount_total:sum"] for group in groups}
 
 
-class Direct(Contender):
+class Plain(Contender):
+    """Asks in Odoo's own methods, by its `call`."""
+
+    async def search(self, model, domain, fields, limit):
+        # Odoo has no default but every field, so this asks for what odoogate shows of a partner.
+        fields = fields or ["display_name", "is_company", "email", "phone", "city", "country_id"]
+        return plain(
+            await self.call(model, "search_read", domain=domain, fields=fields, limit=limit, order="id")
+        )
+
+    async def describe(self, model):
+        fields = await self.call(
+            model, "fields_get", attributes=["type", "required", "relation", "selection"]
+        )
+        return {name: field["type"] for name, field in fields.items()}
+
+    async def count(self, model, domain):
+        return await self.call(model, "search_count", domain=domain)
+
+    async def by_month(self, domain):
+        grouping = {"groupby": ["date_order:month"], "aggregates": ["amount_total:sum"]}
+        return self.months(await self.call("sale.order", "formatted_read_group", domain=domain, **grouping))
+
+
+class Direct(Plain):
     """JSON-2 on kept connections: the floor for time, and the truth for every answer."""
 
     name = "direct"
@@ -78,26 +102,6 @@ class Direct(Contender):
         if reply.is_error:
             raise WrongAnswerError(f"Odoo refused {method} on {model}: {reply.text[:500]}")
         return reply.json()
-
-    async def search(self, model, domain, fields, limit):
-        # Odoo has no default but every field, so this asks for what odoogate shows of a partner.
-        fields = fields or ["display_name", "is_company", "email", "phone", "city", "country_id"]
-        return plain(
-            await self.call(model, "search_read", domain=domain, fields=fields, limit=limit, order="id")
-        )
-
-    async def describe(self, model):
-        fields = await self.call(
-            model, "fields_get", attributes=["type", "required", "relation", "selection"]
-        )
-        return {name: field["type"] for name, field in fields.items()}
-
-    async def count(self, model, domain):
-        return await self.call(model, "search_count", domain=domain)
-
-    async def by_month(self, domain):
-        grouping = {"groupby": ["date_order:month"], "aggregates": ["amount_total:sum"]}
-        return self.months(await self.call("sale.order", "formatted_read_group", domain=domain, **grouping))
 
 
 class Server(Contender):
@@ -156,14 +160,20 @@ class Server(Contender):
         return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) / 1024
 
 
-class Empty(Server):
-    name = "empty"
+class Relay(Server, Plain):
+    name = "relay"
 
     def launch(self):
-        return [sys.executable, "-P", str(Path(__file__).with_name("empty.py"))]
+        return [sys.executable, "-P", str(Path(__file__).with_name("relay.py"))]
 
     def settings(self):
         return {}
+
+    def lists(self, tool, trimmed):
+        return False
+
+    async def call(self, model, method, **arguments):
+        return json.loads(await self.text("call", path=f"{model}/{method}", body=arguments))
 
 
 async def _approve(context, question):

@@ -46,6 +46,7 @@ class Faces:
                 odoogate.connect(**self.login, policy="standard", home=self.home, allow_write=True)
             )
             self.stdio = (await enter(Gate(self.running, self.folder).open())).text
+            self.bookkeeper = await enter(Gate(self.running, self.folder, writes=True).open())
             address = await enter(self._serving())
             bearer = {"Authorization": f"Bearer {_TOKEN}"}
             http = await enter(httpx2.AsyncClient(headers=bearer, trust_env=False, timeout=300))
@@ -95,7 +96,11 @@ class Faces:
 
     async def command(self, *arguments):
         return await asyncio.to_thread(
-            subprocess.check_output, [*COMMAND, *arguments], env=self.environment, text=True
+            subprocess.check_output,
+            [*COMMAND, *arguments],
+            env=self.environment,
+            text=True,
+            stderr=subprocess.PIPE,
         )
 
     async def page(self, path, **form):
@@ -114,7 +119,7 @@ class Faces:
         port = free_port()
         variables = self.environment | {"MCP_API_KEY": _TOKEN}
         server = await asyncio.create_subprocess_exec(
-            *COMMAND, "serve", f"--port={port}", env=variables, stderr=subprocess.DEVNULL
+            *COMMAND, "serve", f"--port={port}", "--allow-write", env=variables, stderr=subprocess.DEVNULL
         )
         try:
             await asyncio.to_thread(poll, lambda: _is_up(port), 60)

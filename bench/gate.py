@@ -74,4 +74,4 @@ class Gate(Server):
             {**move, "method": "action_post"},
             {**move, "method": "action_register_payment"},
         ]
-        await self.text("odoo_batch_execute", operations=compact(operations))
+        return await self.text("odoo_batch_execute", operations=compact(operations))

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from itertools import count
 from time import perf_counter
 
-from bench.contender import Direct, Empty
+from bench.contender import Direct, Relay
 from bench.work import READS, Bill, Round, check, plant
 
 IN_FLIGHT, BURST, SOAK = 16, 96, 10_000
@@ -23,8 +23,9 @@ class Run:
         self.direct = Direct(running)
         self.samples = defaultdict(lambda: defaultdict(list))  # what, then who
 
-    def new_servers(self, **options):
-        return [kind(self.running, self.folder, **options) for kind in self.kinds]
+    def new_servers(self, *, writes=False):
+        kinds = self.kinds if writes else [*self.kinds, Relay]
+        return [kind(self.running, self.folder, writes=writes) for kind in kinds]
 
     async def everything(self, rounds, soak):
         few = range(max(1, rounds // 3))
@@ -97,10 +98,6 @@ class Run:
                 async with who.open():
                     check(who, "the first answer", await inputs.search(who), truth)
                     self.samples["start"][who.name].append(1000 * (perf_counter() - started))
-            started = perf_counter()
-            async with Empty(self.running, self.folder).open():
-                await inputs.search(self.direct)
-                self.samples["start"]["direct"].append(1000 * (perf_counter() - started))
 
     async def bills(self, numbers):
         self.progress("Paying bills")

@@ -5,6 +5,7 @@ import platform
 import re
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import compress
 from pathlib import Path
 from statistics import median
 
@@ -16,7 +17,7 @@ from bench.work import READS
 class Report:
     def __init__(self, samples, peers):
         self.samples, self.peers = samples, [peer.name for peer in peers]
-        self.names = ["odoogate", *self.peers, "direct"]
+        self.names = ["odoogate", *self.peers, "relay", "direct"]
         calls = [
             call
             for what in [*READS, "bill"]
@@ -52,10 +53,11 @@ class Report:
             target,
         ]
 
-    def table(self, title, rows, *, targets=True):
+    def table(self, title, rows, without=()):
         header = [title, *self.names, "Ratio", "Target"]
         lines = [header, ["---", *["--:"] * (len(header) - 2), "---"], *rows]
-        return "\n".join(f"| {' | '.join(line if targets else line[:-1])} |" for line in lines)
+        kept = [title not in without for title in header]
+        return "\n".join(f"| {' | '.join(compress(line, kept))} |" for line in lines)
 
     def costs(self):
         return [
@@ -88,15 +90,15 @@ class Report:
             ),
         ]
 
-    def by_read(self, title, figure, digits):
+    def by_read(self, title, figure, digits, without=()):
         rows = [self.row(what, self.medians(what, figure), digits=digits) for what in READS]
-        return self.table(title, rows, targets=False)
+        return self.table(title, rows, ("Target", *without))
 
     def markdown(self):
         return "\n\n".join(
             [
-                self.table("Tokens and calls", self.costs()),
-                self.by_read("Result tokens", self.received, 0),
+                self.table("Tokens and calls", self.costs(), ["relay"]),
+                self.by_read("Result tokens", self.received, 0, ["relay"]),
                 self.table("Time and memory", self.speeds()),
                 self.by_read("Time, ms", _milliseconds, 1),
             ]

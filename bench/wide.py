@@ -13,6 +13,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from bench.changes import Changes
 from bench.contender import WrongAnswerError
 from bench.faces import Faces, Waiting
 from bench.features import features
@@ -81,10 +82,12 @@ class Wide:
             for name in features(0):
                 self.progress(f"{size}: {name}")
                 await self.feature(size, faces, name)
-            self.progress(f"{size}: the console, the audit log and limits")
+            self.progress(f"{size}: changes, the console, the audit log and limits")
+            changes = Changes(faces)
+            await changes.prepare()
             for number in range(-1, self.rounds):
-                for name, work in _others(faces, number).items():
-                    if number >= 0 or name.startswith(("Console: a", "Addon", "Python")):
+                for name, work in (await changes.work() | _others(faces, number)).items():
+                    if number >= 0 or not name.startswith(("`odoogate", "Refusing")):
                         await self.timed(self.others[name][size] if number >= 0 else [], work)
             self.others["Attaching 25 MiB over stdio adds, in MB"][size].append(await _attaching(faces))
 
@@ -128,10 +131,7 @@ def _others(faces, number):
             raise AssertionError("it was not refused")
 
     page, command = (lambda *a, **k: partial(faces.page, *a, **k)), (lambda *a: partial(faces.command, *a))
-    line = {"product_id": "Workshop Day", "product_uom_qty": number + 2}
-    quotation = {"partner_id": "Hoshizora Kagu KK", "order_line": [line]}
     return {
-        "Python: drafting a quotation": partial(faces.gate.create_draft, "sale.order", quotation),
         "Addon: total of quotations by month": partial(faces.addon, "total of quotations by month"),
         "Addon: overdue receivables": partial(faces.addon, "overdue receivables"),
         "Console: approvals": page("/approvals"),
