@@ -102,6 +102,7 @@ class Settings(BaseModel):
     provider: str = "simulated"
     model: str | None = None
     env_file: Path | None = None
+    overridden: str | None = None  # which variables lose to the config file
     withheld_key: str | None = None  # why a key that was found is not used
 
     @field_validator("company_id", "default_limit", "timeout", "max_response_bytes", mode="before")
@@ -191,6 +192,7 @@ def load_settings(
             merged["withheld_key"] = f"The key in {layer.origin} goes only to the URL beside it, {beside}."
         merged |= usable
         origins |= dict.fromkeys(usable, layer.origin)
+    merged["overridden"] = _overridden(*layers[:3])
     try:
         return Settings(**{**merged, "url": url, "home": home, "env_file": env_file})
     except ValidationError as error:
@@ -219,6 +221,15 @@ def normalise_url(text: str) -> str:
     root = re.sub(r"/(odoo|web|json/2|jsonrpc|xmlrpc)(/.*)?$", "", parts.path).rstrip("/")
     host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
     return f"{parts.scheme}://{host}{root}"
+
+
+def _overridden(flags: _Layer, config: _Layer, environment: _Layer) -> str | None:
+    def differs(name: str) -> bool:
+        return bool(str(config.values[name]).rstrip("/") != environment.values[name].rstrip("/"))
+
+    both = [name for name in environment.values if name in config.values and name not in flags.values]
+    lost = ", ".join(VARIABLES[name] for name in both if differs(name))
+    return f"{config.origin} beats the environment, so these are not used: {lost}." if lost else None
 
 
 def _refuse_slips(layers: list[_Layer]) -> None:

@@ -87,3 +87,11 @@ def test_faults_on_the_way_name_their_layer(odoo, proxy):
 def test_a_policy_that_leaves_the_user_nothing(odoo, policy_file):
     policy = policy_file('[models."purchase.order"]\naccess = "read"')
     assert "can read no model" in doctor("--policy", str(policy), **odoo.environment("employee"))[-1]
+
+
+def test_a_variable_that_loses_to_the_config_file_is_named(home, closed_port):
+    home.mkdir()
+    (home / "config.toml").write_text(f'url = "http://127.0.0.1:{closed_port}"\napi_key = "k"\ntimeout = 5')
+    lines = doctor(ODOO_URL=f"http://127.0.0.1:{closed_port}/", ODOO_API_KEY="another", ODOOGATE_TIMEOUT="5")
+    assert lines[1].startswith("warn")
+    assert lines[1].endswith("beats the environment, so these are not used: ODOO_API_KEY.")

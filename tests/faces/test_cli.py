@@ -159,3 +159,13 @@ def test_help_loads_none_of_the_heavy_libraries():
         "import sys, odoogate.cli.app; print({'mcp', 'sqlalchemy', 'pydantic', 'httpx2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_audit_of_a_day_includes_that_day(cli):
+    cli("info")
+
+    def rows(*options):
+        return len(json.loads(cli("audit", *options, "--format", "json"))["rows"])
+
+    assert rows("--since", "yesterday", "--until", "today", "--face", "CLI") == 1
+    assert rows("--until", "-2d") == rows("--since", "tomorrow") == 0

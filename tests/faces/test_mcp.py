@@ -1,6 +1,5 @@
 """The official client against the real server process."""
 
-import asyncio
 import json
 import os
 import socket
@@ -11,7 +10,6 @@ from itertools import islice
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from odoogate.sandbox.process import poll
 from odoogate.tools.registry import TOOLS
 
 COMMAND = [sys.executable, "-m", "odoogate", "mcp"]
@@ -98,6 +96,8 @@ def test_a_client_that_reads_late_and_over_sockets_gets_every_reply_whole(socket
     (sending, source), (receiving, sink) = pairs[0], pairs[-1]
     with subprocess.Popen(COMMAND, stdin=source, stdout=sink) as server, source, sink, sending, receiving:
         receiving.settimeout(60)
+        if receiving is not sending:
+            receiving.shutdown(socket.SHUT_WR)
         sending.sendall(conversation(*[guide] * 400, {"name": "見積"}).encode())
         with receiving.makefile(encoding="utf-8") as lines:
             replies = {each["id"]: each["result"] for each in map(json.loads, islice(lines, 402))}
@@ -107,11 +107,10 @@ def test_a_client_that_reads_late_and_over_sockets_gets_every_reply_whole(socket
     assert server.returncode == 0
 
 
-@pytest.mark.on("19-json2")
-async def test_the_server_logs_in_before_it_is_asked_and_tries_a_wrong_key_once(odoo, proxy):
-    login = odoo.environment("seller") | {"ODOO_URL": proxy.url, "ODOO_API_KEY": "0" * 40}
-    async with client(login) as session:
-        await asyncio.to_thread(poll, lambda: proxy.seen("context_get"), 60)
-        answer = await session.call_tool("odoo_server_info", {})
-    assert answer.content[0].text.startswith("AUTHENTICATION_FAILED")
-    assert len(proxy.seen("context_get")) == 1
+def test_a_client_that_stops_reading_ends_the_server_quietly():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(COMMAND, text=True, **pipes) as server:
+        server.stdout.close()
+        server.stdin.write(conversation())
+        server.stdin.flush()
+        assert (server.wait(60), server.stderr.read()) == (0, "")

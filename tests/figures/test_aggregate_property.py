@@ -11,6 +11,7 @@ import pytest
 
 from odoogate.query import buckets
 from odoogate.query.table import HIDDEN, Money, Ref
+from odoogate.query.tally import Grouping
 
 USER, ZONE = "figures_dollar", ZoneInfo("Pacific/Auckland")
 SHARED = (
@@ -163,11 +164,11 @@ async def test_random_groups_and_measures_equal_a_plain_computation(books, ask, 
 @pytest.mark.on("19-json2")
 async def test_totals_by_buckets_of_customers_equal_a_plain_computation(books, ask, monkeypatch):
     async def counted(*arguments):
-        sortings.append(await sort(*arguments))
+        sortings.append(await by_buckets(*arguments))
         return sortings[-1]
 
-    model, sort, sortings = "sale.order", buckets.Passage.sort, []
-    monkeypatch.setattr(buckets.Passage, "sort", counted)
+    model, by_buckets, sortings = "sale.order", Grouping._by_buckets, []
+    monkeypatch.setattr(Grouping, "_by_buckets", counted)
     monkeypatch.setattr(buckets, "MANY", 1)
     monkeypatch.setattr(buckets, "LEAST_SHARE", 1)
     gate, records, chance = await ask(USER), list(read(books, model)), random.Random(model)
@@ -183,3 +184,23 @@ async def test_totals_by_buckets_of_customers_equal_a_plain_computation(books, a
             assert row in left, (keys, measures)
             left.remove(row)
     assert sum(bool(found) for found in sortings) >= 8
+
+
+@pytest.mark.on("19-json2")
+async def test_an_order_that_changes_hands_between_two_buckets_counts_once(odoo, connect, proxy, monkeypatch):
+    def hand_over(exchange):
+        odoo.call("sale.order", "write", [order], {"partner_id": newcomer})
+        exchange.forward()
+
+    monkeypatch.setattr(buckets, "MANY", 1)
+    monkeypatch.setattr(buckets, "LEAST_SHARE", 1)
+    first, newcomer = odoo.call("res.partner", "create", [{"name": "Before"}, {"name": "After"}])
+    order = odoo.call("sale.order", "create", {"partner_id": first})
+    gate = await connect(url=proxy.url)
+    proxy.fault(
+        hand_over, lambda request: (request.model, request.method) == ("res.partner", "formatted_read_group")
+    )
+    table = await gate.aggregate("sale.order", group_by=["partner_id.country_id"])
+    assert odoo.rows("sale.order", [("id", "=", order)], ["partner_id"])[0]["partner_id"][0] == newcomer
+    assert sum(row["count"] for row in table) == odoo.call("sale.order", "search_count", [])
+    odoo.call("sale.order", "unlink", [order])

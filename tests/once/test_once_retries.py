@@ -150,3 +150,14 @@ async def test_a_retried_payment_is_the_same_plan_and_one_too_large_is_refused(o
         gate.execute(MOVE, PAY, [invoice], kwargs={"amount": 61}), "INVALID_INPUT"
     )
     assert books.payments() == [40]
+
+
+@on_19
+async def test_a_database_is_the_same_whether_the_settings_name_it_or_not(connect, odoo, books):
+    named, unnamed = [
+        await connect(policy="bookkeeper", allow_write=True, db=db) for db in (odoo.running.database, None)
+    ]
+    first = await unnamed.create_draft(MOVE, books.values())
+    assert (await named.create_draft(MOVE, books.values())).id == first.id
+    waiting = await named.execute(MOVE, "action_post", first.records[0])
+    assert (await unnamed.reject(waiting.id, by="test")).state == "rejected"

@@ -19,6 +19,18 @@ pytestmark = pytest.mark.on("19-jsonrpc", "14")
 
 PLANTED = [TAG, PARTY, ITEM, LINE]
 SALES = ["sale.order", "sale.order.line", "res.partner", "product.product"]
+INVOICED_BY_ANOTHER = """
+seller = env["res.users"].search([("login", "=", "seller")])
+customer = env["res.partner"].create({"name": "Cached"})
+product = env["product.product"].create({"name": "Cached", "type": "consu", "invoice_policy": "order"})
+lines = [(0, 0, {"product_id": product.id, "product_uom_qty": 7})]
+order = env["sale.order"].create({"partner_id": customer.id, "user_id": seller.id, "order_line": lines})
+order.action_confirm()
+invoice = order._create_invoices()
+invoice.invoice_user_id = env.ref("base.user_admin")
+invoice.action_post()
+print([order.id, invoice.id])
+"""
 
 
 def true_cells(truth, model, record, path):
@@ -175,3 +187,16 @@ async def test_a_policy_can_refuse_every_path(world, open_gate):
         assert "follows a relation" in await refusal(call(), Code.NOT_EXPOSED)
     table = await gate.search("sale.order", [["partner_id", "=", world.ids["partner"]]])
     assert column(table, "id") == [world.ids["order"]]
+
+
+@pytest.mark.on("19-json2")
+async def test_a_column_along_a_path_is_the_same_beside_a_field_that_odoo_computes_with_all_rights(
+    odoo, seller
+):
+    order, invoice = odoo.compute(INVOICED_BY_ANOTHER)
+    assert not odoo.call("account.move", "search", [("id", "=", invoice)], user="seller")
+    for beside in ("name", "amount_to_invoice"):
+        fields = [beside, "order_line.qty_invoiced_posted"]
+        assert column(await seller.search("sale.order", [["id", "=", order]], fields=fields), fields[1]) == [
+            0
+        ]

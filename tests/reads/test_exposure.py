@@ -210,3 +210,28 @@ async def test_a_models_row_limit_bounds_searches_groups_and_reports_and_says_so
     assert len((await gate.aggregate("sale.order", group_by=["name"])).rows) == 2
     assert len((await gate.report("quotations")).rows) == 2
     assert len((await gate.search("res.partner")).rows) == 20
+
+
+async def test_explain_takes_a_field_as_it_names_one(seller):
+    assert (await seller.explain("res.partner.email")).rows[0][:2] == ("res.partner.email", "yes")
+    assert "does not name res.partner.bank" in str(await seller.explain("res.partner.bank"))
+    assert "Did you mean email" in str(await seller.explain("res.partner", "emial"))
+
+
+@pytest.mark.on("19-json2", "14")
+async def test_the_check_finds_a_second_approver_that_is_no_group(connect, proxy):
+    async def findings(group):
+        gate = await connect("seller", f'extends = "standard"\nsecond_approver = "{group}"', url=proxy.url)
+        return [row["finding"] for row in await gate.check_policy() if row["level"] == "error"]
+
+    assert await findings("account.group_account_manager") == []
+    for group in ("account.group_acount_manager", "base.main_company"):
+        assert await findings(group) == [
+            f"second_approver: this Odoo has no group {group}, so nobody could approve"
+        ]
+
+
+async def test_a_brief_description_leaves_out_captions_and_keeps_what_is_typed_in(admin):
+    fields = {row["field"] for model in ("res.company", "sale.order") for row in await admin.describe(model)}
+    assert {"street", "city", "order_line", "amount_total"} <= fields
+    assert not {"partner_credit_warning", "message_ids", "company_price_include"} & fields

@@ -198,3 +198,10 @@ async def test_tokens_expire_and_are_swept_away(odoo19, keys, home, monkeypatch)
     assert [kind for kind in Kind if hashlib.sha256(given[kind].encode()).hexdigest() in stored] == [
         "gateway"
     ]
+
+
+def test_a_person_who_is_sent_by_an_unknown_assistant_gets_a_page(server):
+    address = f"{server.url}/authorize?client_id=gone&response_type=code&code_challenge=x&redirect_uri={BACK}"
+    shown, told = (rig.HTTP.get(address, headers={"Accept": kind}) for kind in ("text/html", "*/*"))
+    assert (shown.status_code, told.json()["error"]) == (400, "invalid_request")
+    assert "add it again" in shown.text

@@ -100,3 +100,15 @@ def test_uploads_outlast_a_new_login_but_never_pass_to_another_user_with_that_id
         database.uploads.put("erp", 7, "scan.pdf", b"scan")
         database.people.keep(Person("erp", 7, "other", "Other", created, None), str)
         assert database.uploads.content("erp", 7, "scan.pdf") == kept
+
+
+async def test_people_who_signed_in_under_other_settings_are_pointed_out(home):
+    async def warning(db):
+        async with open_team(Settings(home=home, url="http://127.0.0.1:1", db=db)) as team:
+            return await team.strangers()
+
+    assert await warning(None) is None
+    with closing(Database(home)) as database:
+        database.people.keep(Person("http://127.0.0.1:1 erp", 7, "ada", "Ada", "", None), str)
+    assert await warning("erp") is None
+    assert "--url http://127.0.0.1:1 --db erp" in await warning(None)

@@ -138,6 +138,7 @@ async def test_a_row_for_a_store_of_an_older_release_migrates_it_first(home):
     [
         ("UPDATE alembic_version SET version_num = '9999'", "newer odoogate"),
         ("DELETE FROM audit_head", "damaged"),
+        ("UPDATE audit_head SET last_id = 'x'", "damaged"),
     ],
 )
 async def test_a_store_that_is_newer_or_damaged_takes_no_row(database, home, sql, cause):

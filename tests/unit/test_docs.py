@@ -39,7 +39,8 @@ def tool_reference():
             lines.append(f"| `{parameter.name}` | {kind} | {' '.join([parameter.description, *values])} |")
     lines += ["", "## Resources", "", "| Address | |", "|---|---|"]
     lines += [f"| `{resource.uri}` | {resource.description} |" for resource in RESOURCES]
-    lines += ["", "## Prompts", "", "| Name | Arguments | |", "|---|---|---|"]
+    lines += ["", "## Prompts", "", "Each of the [agents' roles](agents.md) is a prompt too."]
+    lines += ["", "| Name | Arguments | |", "|---|---|---|"]
     lines += [f"| `{p.name}` | {', '.join(p.arguments)} | {p.description} |" for p in prompts().values()]
     return "\n".join(lines) + "\n"
 

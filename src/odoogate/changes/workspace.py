@@ -84,7 +84,10 @@ class Workspace:
                 content = file.read(found.st_size + 1)
         except FileNotFoundError:
             there = [entry.name for entry in self._folder.glob("[!.]*")]
-            hint = did_you_mean(near(name, there, 0.7)) or " Ask the user to put it there."
+            hint = (
+                did_you_mean(near(name, there, 0.7))
+                or " Ask the user to put it there; `odoogate doctor` names the folder."
+            )
             raise GateError(Code.NOT_FOUND, f"the workspace has no file {quoted(name)}.{hint}") from None
         except OSError as error:
             raise invalid(f"{quoted(name)} cannot be read: {error.strerror}.") from None

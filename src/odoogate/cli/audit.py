@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
+from datetime import datetime, time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="List the audit log, newest first, or verify it.")
 
-When = Annotated[datetime | None, typer.Option(help="A day or a time, in this machine's time zone.")]
+When = Annotated[str | None, typer.Option(help="Like 2026-07-28, 2026-07 or yesterday, which is included.")]
 Exactly = Annotated[str | None, typer.Option(help="Only rows with this value.")]
 
 
@@ -27,9 +27,9 @@ def rows(
     settings: "Settings",
     context: typer.Context,
     user: Exactly = None,
-    tool: Exactly = None,
+    tool: Annotated[str | None, typer.Option(help="Like odoo_search_read.")] = None,
     model: Exactly = None,
-    face: Exactly = None,
+    face: Annotated[str | None, typer.Option(help="Like mcp, http, cli or console.")] = None,
     outcome: Exactly = None,
     plan: Exactly = None,
     refused: Annotated[bool, typer.Option("--refused", help="Only calls that did not end in OK.")] = False,
@@ -48,11 +48,11 @@ def rows(
         "user": user,
         "tool": tool,
         "model": model,
-        "face": face,
+        "face": face and face.lower(),
         "plan": plan,
         "outcome": outcome and outcome.upper(),
     }
-    wanted = Filter(equal, since, until, refused)
+    wanted = Filter(equal, _edge(since, "start"), _edge(until, "end"), refused)
     with _chain(settings) as chain:
         if limit:
             show(as_table(chain.page(wanted, limit)), form)
@@ -73,6 +73,16 @@ def verify(settings: "Settings") -> None:
         typer.echo(f"The audit chain is broken: {verdict.fault}. The first {verdict.rows} rows are intact.")
         raise typer.Exit(1)
     typer.echo(f"The audit chain is intact: {verdict.rows} rows, ending in {verdict.head or 'nothing'}.")
+
+
+def _edge(typed: str | None, which: str) -> datetime | None:
+    """In this machine's time zone."""
+    from odoogate.query.calendar import Calendar
+
+    if typed is None:
+        return None
+    moment = getattr(Calendar(None).span(typed), which)
+    return moment if isinstance(moment, datetime) else datetime.combine(moment, time.min)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """`odoogate demo`: business questions, through the real MCP server, to the sandbox."""
 
 import hashlib
+import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +47,7 @@ def demo(version: Version = "19", source: Source = None) -> None:
     """Start a sandbox Odoo, and ask it a few questions as an agent would."""
     import asyncio
 
-    from odoogate.cli.clients import entry_json
+    from odoogate.cli.clients import command_line, entry_json
     from odoogate.cli.demo_assistant import announce_assistant
     from odoogate.cli.demo_console import start_console
 
@@ -63,9 +65,8 @@ def demo(version: Version = "19", source: Source = None) -> None:
     typer.echo(console())
     _ask_an_agent(_environment(running, "seller", home))
     announce_assistant(sandbox, running)
-    typer.echo(
-        "\n`odoogate sandbox status` shows the other logins, and `odoogate sandbox down` stops it all."
-    )
+    own = "odoogate" if shutil.which("odoogate") else command_line([sys.executable, "-m", "odoogate"])
+    typer.echo(f"\n`{own} sandbox status` shows the other logins.\n`{own} sandbox down` stops it all.")
 
 
 def _environment(running: "Running", user: str, home: Path) -> dict[str, str]:
@@ -106,14 +107,13 @@ async def _ask_all(running: "Running", home: Path) -> bool:
 
 def _ask_an_agent(variables: dict[str, str]) -> None:
     import subprocess
-    import sys
     from importlib.util import find_spec
 
     from odoogate.cli.demo_console import inherited
 
     typer.secho(f'\nThe seller asks an agent: odoogate ask "{_IN_WORDS}"', bold=True)
     if not find_spec("pydantic_ai"):
-        typer.echo("It needs the extra: pip install '.[agent]'")
+        typer.echo("It needs the extra: pip install 'odoogate[agent]'")
         return
     command = [sys.executable, "-P", "-m", "odoogate", "ask", _IN_WORDS]
     if subprocess.call(command, env=inherited() | variables):

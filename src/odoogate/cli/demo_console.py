@@ -17,7 +17,7 @@ _USUAL_PORT = 8080
 def start_console(sandbox: Sandbox, running: Running, home: Path) -> Callable[[], str]:
     """Starts it, and gives a function that waits for it and says how to sign in."""
     if not (find_spec("jinja2") and find_spec("prometheus_client")):
-        return lambda: "It needs the extra: pip install '.[server]'"
+        return lambda: "It needs the extra: pip install 'odoogate[server]'"
     sandbox.companion.stop()
     port = free_port(_USUAL_PORT)
     options = [

@@ -56,6 +56,8 @@ async def _checks(settings: "Settings", gate: "Gate") -> AsyncIterator[tuple[str
 
     url, _ = settings.credentials()
     yield "ok", f"settings: {url}, " + (f"database {settings.db}" if settings.db else "no database named")
+    if settings.overridden:
+        yield "warn", settings.overridden
     address = urlsplit(url)
     if address.scheme == "http" and not is_loopback(address.hostname):
         yield "warn", "the key travels unencrypted. Use an https:// address unless this network is private."
@@ -64,6 +66,7 @@ async def _checks(settings: "Settings", gate: "Gate") -> AsyncIterator[tuple[str
     yield "ok", f"server: Odoo {info['version']} over {info['transport']}"
     yield "ok", f"user: {info['login']}, in {info['time_zone']}; companies: {info['companies']}"
     yield "ok", f"audit log: in {settings.home}"
+    yield "ok", f"workspace: files to attach go in {settings.workspace_folder}"
     if readable := len(info["models"].split()):
         yield "ok", f"models: {readable} are exposed and readable. `odoogate policy check` lists the others."
     else:

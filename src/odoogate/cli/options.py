@@ -125,7 +125,8 @@ def needing_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise GateError(
-            Code.INVALID_CONFIG, f"this needs {error.name}. Install the extra: pip install '.[{extra}]'."
+            Code.INVALID_CONFIG,
+            f"this needs {error.name}. Install the extra: pip install 'odoogate[{extra}]'.",
         ) from None
 
 

@@ -28,11 +28,11 @@ def info(settings: "Settings", form: AsFormat = None) -> None:
 def describe(
     settings: "Settings",
     model: Model,
-    query: Annotated[str | None, typer.Argument(help="Words to find fields by, shown in full.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(help="Words to find fields by, shown in full.")] = None,
     form: AsFormat = None,
 ) -> None:
     """List a model's fields."""
-    _run(settings, form, "odoo_describe_model", model=model, query=query)
+    _run(settings, form, "odoo_describe_model", model=model, query=" ".join(words or ()))
 
 
 @with_settings

@@ -34,8 +34,9 @@ def up(version: Version = "19", source: Source = None, name: Name = "demo") -> N
 def down(version: Version = "19", source: Source = None, name: Name = "demo") -> None:
     """Stop Odoo. Its data stays."""
     with opened(version, source, name) as sandbox:
+        known = sandbox.folder.exists()
         sandbox.down()
-    typer.echo(f"Sandbox {name} is stopped.")
+    typer.echo(f"Sandbox {name} is stopped." if known else f"There is no sandbox {name} of that version.")
 
 
 @app.command()

@@ -125,6 +125,8 @@ def _with_team(settings: "Settings", work: "Callable[[Team], Awaitable[T]]") -> 
 
     async def run() -> T:
         async with open_team(settings) as team:
+            if warning := await team.strangers():
+                typer.echo(warning, err=True)
             return await work(team)
 
     return asyncio.run(run())

@@ -2,53 +2,70 @@
 
 import asyncio
 import os
+import select
 import stat
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
 class _Lines:
-    """As much of a text file as the SDK's transport uses."""
+    """As much of a text file as the SDK's transport uses. Neither end is made non-blocking."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer = reader, writer
+    def __init__(self, source: int, sink: int) -> None:
+        self._source, self._sink = source, sink
+        self._reader = asyncio.StreamReader(limit=sys.maxsize)
+
+    def receive(self) -> None:
+        try:
+            chunk = os.read(self._source, 2**16)
+        except ConnectionError:
+            chunk = b""
+        self._reader.feed_data(chunk)
+        if not chunk:
+            asyncio.get_running_loop().remove_reader(self._source)
+            self._reader.feed_eof()
 
     async def __aiter__(self) -> AsyncIterator[str]:
         async for line in self._reader:
             yield line.decode(errors="replace")
 
     async def write(self, text: str) -> None:
-        self._writer.write(text.encode())
+        content = text.encode()
+        # A pipe that has room takes this much without blocking.
+        if len(content) <= select.PIPE_BUF and select.select([], [self._sink], [], 0)[1]:
+            self._send(content)
+        else:
+            await asyncio.to_thread(self._send, content)
 
     async def flush(self) -> None:
-        await self._writer.drain()
+        """Nothing is held back."""
+
+    def _send(self, content: bytes) -> None:
+        while content:
+            content = content[os.write(self._sink, content) :]
 
 
-@asynccontextmanager
-async def piped() -> AsyncIterator[Any]:
+@contextmanager
+def piped() -> Iterator[Any]:
     """None where the loop cannot watch them: on Windows, and for files and terminals."""
     if not _are_pipes():
         yield None
         return
-    source, sink = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
+    loop, source = asyncio.get_running_loop(), os.dup(0)
+    lines = _Lines(source, os.dup(1))
     os.dup2(2, 1)  # as the SDK does, so that a stray print cannot break a message
-    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
-    reading, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), source)
-    writing, flow = await loop.connect_write_pipe(asyncio.streams.FlowControlMixin, sink)
-    writing.set_write_buffer_limits(0)  # a flush waits for the last byte
-    with closing(reading), closing(asyncio.StreamWriter(writing, flow, None, loop)) as writer:
-        yield _Lines(reader, writer)
+    loop.add_reader(source, lines.receive)
+    try:
+        yield lines
+    finally:
+        loop.remove_reader(source)
 
 
 def _are_pipes() -> bool:
     try:
-        source, sink, _ = (os.fstat(number) for number in range(3))
+        *kinds, _ = (stat.S_IFMT(os.fstat(number).st_mode) for number in range(3))
     except OSError:
         return False
-    kinds = {stat.S_IFMT(source.st_mode), stat.S_IFMT(sink.st_mode)}
-    # On one socket for both, asyncio would take input for the end of output.
-    return (
-        os.name == "posix" and kinds <= {stat.S_IFIFO, stat.S_IFSOCK} and not os.path.samestat(source, sink)
-    )
+    return os.name == "posix" and set(kinds) <= {stat.S_IFIFO, stat.S_IFSOCK}

@@ -1,6 +1,5 @@
 """Serves one client over standard input and output."""
 
-import asyncio
 import logging
 from contextlib import nullcontext
 
@@ -16,19 +15,19 @@ log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings) -> None:
-    async with (
-        open_gate(settings, "mcp") as gate,
-        piped() as lines,
-        stdio_server(lines, lines) as (reading, writing),
-    ):
-        try:
-            gate.policy()
-        except GateError as error:
-            # Clients bury a failed start in their logs. Each call will give this error where it is read.
-            log.error("%s", error)
-        server = build_server(lambda _: nullcontext(gate), settings, dialogs=True)
-        logging_in = asyncio.create_task(gate.log_in_early())
-        try:
+    try:
+        await _serve(settings)
+    except* ConnectionError:
+        log.debug("the client has stopped reading")
+
+
+async def _serve(settings: Settings) -> None:
+    with piped() as lines:
+        async with open_gate(settings, "mcp") as gate, stdio_server(lines, lines) as (reading, writing):
+            try:
+                gate.policy()
+            except GateError as error:
+                # Clients bury a failed start in their logs. Each call will give this error where it is read.
+                log.error("%s", error)
+            server = build_server(lambda _: nullcontext(gate), settings, dialogs=True)
             await server.run(reading, writing, server.create_initialization_options())
-        finally:
-            logging_in.cancel()

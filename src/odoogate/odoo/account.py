@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import leaf
 from odoogate.odoo.reader import Reader
 from odoogate.odoo.session import Session
@@ -25,6 +26,18 @@ class Account:
             await self.session.backend.call("res.users", "has_group", {**own, "group_ext_id": external_id})
             is True
         )
+
+    async def is_group(self, external_id: str) -> bool:
+        module, _, name = external_id.partition(".")
+        try:
+            found = await self.session.backend.call(
+                "ir.model.data", "check_object_reference", {"module": module, "xml_id": name}
+            )
+        except GateError as error:
+            if error.code is not Code.ODOO_VALIDATION_ERROR:
+                raise
+            return False
+        return bool(found[0] == "res.groups")
 
     async def group_ids(self) -> set[int]:
         members = (await self.session.model("res.groups")).first("all_user_ids", "users")

@@ -25,7 +25,7 @@ READS = frozenset(
         "check_access_rights",
         "check_access_rule",
     }
-    | {"onchange", "compute_all"}
+    | {"onchange", "compute_all", "session_info", "check_object_reference"}
 )
 
 BAD_KEY = (

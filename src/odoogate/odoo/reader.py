@@ -154,10 +154,10 @@ class Reader:
             raise EchoError
         return [as_group(row, labelled_keys(row, keys), list(aliases.values())) for row in rows]
 
-    async def linked(self, model: str, domain: Domain, link: Field) -> list[int]:
-        """The ids that a many2one has in the matches. It takes `dialect.lists_distinct`."""
+    async def linked(self, model: str, domain: Domain, link: Field) -> tuple[list[int], int]:
+        """The ids of a many2one in the matches, and how many match. It takes `dialect.lists_distinct`."""
         (group,) = await self.groups(model, domain, [], [Total(link, "array_agg_distinct")], 1)
-        return [id_ for id_ in group.totals[0] or () if id_]
+        return [id_ for id_ in group.totals[0] or () if id_], group.size
 
     async def _formatted_groups(
         self,
@@ -209,7 +209,8 @@ class Reader:
             reply = await reader._call(model.name, "web_search_read", fields=fields, **window)
         else:
             reply = {"records": await reader._search_read(model, fields, window), "length": 0}
-        return Page(replace(selection, nested={}).understand(reply["records"]), reply["length"])
+        flat = replace(selection, nested={})  # these versions bring no related records
+        return Page(flat.understand(reply["records"]), reply["length"])
 
     async def _search_read(self, model: Model, fields: list[str], window: Mapping[str, Any]) -> Any:
         # search_read drops active_test before it reads, and with it the archived members of a to-many field.

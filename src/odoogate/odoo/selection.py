@@ -38,17 +38,17 @@ class Selection:
     @property
     def plain(self) -> bool:
         """Whether Odoo computes nothing for it but names."""
-        fields = self.model.fields
-        own = all(fields[name].stored or name == "display_name" for name in self.fields)
-        return own and all(inner.plain for inner in self.nested.values())
+        return all(self.model.fields[name].stored or name == "display_name" for name in self.fields)
 
     def can_nest(self, name: str, inner: "Selection") -> bool:
-        """Odoo checks the user's right to a related record only when more than its id is read.
+        """Only columns. One request has one cache, which a field that Odoo computes with elevated rights
+        can fill with lists and totals of hidden records.
 
-        A many2one's display_name does not count, and is computed with elevated rights.
+        Odoo checks the user's right to a related record only when more than its id and display_name is read.
         """
-        link = self.model.fields[name]
-        return link.stored and len(inner.names) > 1 and (link.to_many or "display_name" not in inner.fields)
+        fields = [inner.model.fields[each] for each in inner.names]
+        columns = all(each.column and not each.to_many and each.name != "display_name" for each in fields)
+        return self.model.fields[name].stored and columns and len(fields) > 1
 
     def specification(self, records: int) -> dict[str, Any]:
         """For web_search_read, to read so many records."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from odoogate.errors import Code, GateError
-from odoogate.odoo.backend import Backend
+from odoogate.odoo.backend import Backend, RefusedError
 from odoogate.odoo.dialect import Dialect
 from odoogate.odoo.domains import NOTHING
 from odoogate.odoo.identity import Identity, load_identity
@@ -21,6 +21,7 @@ class Session:
         self.login: str | None = None  # known once Odoo has answered
         self._identity: Memo[None, Identity] = Memo(remember)
         self._dialect: Memo[None, Dialect] = Memo(math.inf)
+        self._database: Memo[None, str] = Memo(math.inf)
         self._models: Memo[tuple[str, str], Model] = Memo(remember)
 
     async def identity(self) -> Identity:
@@ -33,6 +34,21 @@ class Session:
             return Dialect.guess((await self.backend.server()).major)
 
         return await self._dialect.get(None, load)
+
+    async def whole_name(self, server: str) -> str:
+        """`Settings.server`, with the database's name even where the settings can do without it."""
+
+        async def load() -> str:
+            try:
+                return str((await self.backend.call("ir.http", "session_info", {}, bulk=True))["db"])
+            except RefusedError as error:  # an addon's part of it may need a browser's session
+                if error.code in (Code.ODOO_UNAVAILABLE, Code.RATE_LIMITED, Code.AUTHENTICATION_FAILED):
+                    raise
+                return ""
+
+        if (await self.backend.server()).database:
+            return server
+        return f"{server} {await self._database.get(None, load)}".strip()
 
     async def model(self, name: str, *, fresh: bool = False) -> Model:
         """The fields that this user has. Odoo describes a model even to a user who cannot read it."""
@@ -82,5 +98,5 @@ class Session:
         return True
 
     def close(self) -> None:
-        for memo in (self._identity, self._dialect, self._models):
+        for memo in (self._identity, self._dialect, self._database, self._models):
             memo.close()

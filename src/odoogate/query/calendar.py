@@ -24,7 +24,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Calendar:
-    zone: ZoneInfo
+    zone: ZoneInfo | None  # None is this machine's
     week_start: int = 1
 
     def now(self) -> datetime:

@@ -1,9 +1,10 @@
 """A model's usable fields: all of them in brief, or a few in full."""
 
+import re
 from collections.abc import Sequence
 
 from odoogate.errors import did_you_mean, invalid, near, quoted
-from odoogate.odoo.schema import TEXT, Field, Model
+from odoogate.odoo.schema import Field, Model
 from odoogate.query import money
 from odoogate.query.defaults import PLUMBING
 from odoogate.query.scope import Scope
@@ -11,6 +12,7 @@ from odoogate.query.table import Room, Row, Table
 from odoogate.text import visible
 
 _BRIEF_KEYS = 12
+_FOR_FORMS = re.compile(r"_(count|label|placeholder|tooltip|popover|warning|warning_text|warn_msg)$")
 _LEGEND = "after a type, * is required and ~ cannot be filtered on"
 
 
@@ -67,10 +69,11 @@ async def in_full(scope: Scope, model: Model, fields: Sequence[Field]) -> Table:
 
 def _is_technical(scope: Scope, field: Field) -> bool:
     """Chatter, what Odoo computes for its own forms, and lists of bare ids."""
-    if field.name.startswith("x_") or field.name == "display_name":
+    if field.name.startswith("x_"):
         return False
-    computed = not (field.stored or field.searchable)
-    for_forms = computed and (field.type in ("boolean", *TEXT) or field.name.endswith("_count"))
+    for_forms = not (field.stored or field.searchable) and (
+        field.type == "boolean" or _FOR_FORMS.search(field.name)
+    )
     company_setting = not field.stored and not field.relation and field.related[:1] == ("company_id",)
     nameless = field.to_many and not scope.exposure.model(field.relation)
     return bool(for_forms or company_setting or nameless or PLUMBING.fullmatch(field.name))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from odoogate import limits
 from odoogate.errors import Code, GateError
-from odoogate.odoo.domains import EVERYTHING, Domain, all_of, leaf
+from odoogate.odoo.domains import Domain, all_of, leaf
 from odoogate.odoo.groups import Group, Key, Total
 from odoogate.odoo.reader import EchoError
 from odoogate.odoo.schema import TIME, Field, Model
@@ -95,7 +95,7 @@ class Grouping:
             groups = [group for some in found for group in some]
             if any(group.totals[totals.index(total)] is None for group in groups):
                 return None  # PostgreSQL ranked an empty sum first
-            parts = [self._from_group(group, self._keys) for group in groups if group.size]
+            parts = self._from_groups(groups, self._keys)
             tallies = await self._merge(parts)
         except (EchoError, OverlapError):
             return None
@@ -152,22 +152,29 @@ class Grouping:
         passage = buckets.find_passage(scope.reader, paths, self._splitters())
         if passage is None:
             return await self._parts(scope, domain, self._keys)
-        reader, name = scope.reader.working, self.model.name
-        first = await reader.groups(name, domain, self._keys, self._totals, buckets.MANY + 1)
-        if len(first) <= buckets.MANY:
-            return [self._from_group(group, self._keys) for group in first if group.size]
-        found = await passage.sort(self.scope.reader, await reader.linked(name, domain, passage.link))
-        sorted_, left = found or ([], EVERYTHING)
+        few = await scope.reader.working.groups(
+            self.model.name, domain, self._keys, self._totals, buckets.MANY + 1
+        )
+        if len(few) <= buckets.MANY:
+            return self._from_groups(few, self._keys)
+        return await self._by_buckets(scope, domain, passage) or await self._parts(scope, domain, self._keys)
+
+    async def _by_buckets(self, scope: Scope, domain: Domain, passage: buckets.Passage) -> list[_Part] | None:
+        linked, size = await scope.reader.working.linked(self.model.name, domain, passage.link)
+        if not (found := await passage.sort(self.scope.reader, linked)):
+            return None
+        filled, left = found
         keys = [key for key in self._keys if key.field is not passage.link]
         parts, *more = await together(
             [
                 self._parts(scope, all_of(domain, left), self._keys),
-                *(self._parts(scope, all_of(domain, bucket.domain), keys) for bucket in sorted_),
+                *(self._parts(scope, all_of(domain, bucket.domain), keys) for bucket in filled),
             ]
         )
-        for bucket, some in zip(sorted_, more, strict=True):
+        for bucket, some in zip(filled, more, strict=True):
             parts += [part._replace(record=part.record | bucket.record) for part in some]
-        return parts
+        # A record that moves between two of these requests would be in both buckets, or in neither.
+        return parts if sum(part.size for part in parts) == size else None
 
     async def _parts(self, scope: Scope, domain: Domain, keys: list[Key]) -> list[_Part]:
         most = limits.RELATED_IDS
@@ -176,6 +183,9 @@ class Grouping:
             raise GateError(
                 Code.TOO_LARGE, f"there are over {most} groups. Narrow the domain, or group by less."
             )
+        return self._from_groups(groups, keys)
+
+    def _from_groups(self, groups: list[Group], keys: list[Key]) -> list[_Part]:
         return [self._from_group(group, keys) for group in groups if group.size]
 
     def _from_group(self, group: Group, keys: list[Key]) -> _Part:

@@ -245,7 +245,7 @@ def _span(scope: Scope, field: Field, value: Any) -> Span:
     calendar = scope.calendar
     span = calendar.span(value)
     if field.type == "datetime":
-        scope.note(f"times are in {calendar.zone.key}")
+        scope.note(f"times are in {scope.identity.zone.key}")
     elif isinstance(span.start, datetime):
         if span.start.time() not in (time.min, time(23, 59, 59)) and str(value).strip().lower() != "now":
             raise invalid(

@@ -139,6 +139,8 @@ def largest_first(lines: Iterable[Line], position: int) -> list[Line]:
 
 def _sum(lines: list[Line]) -> tuple[Any, ...]:
     """Of lines of one section, and so in one currency."""
+    currencies = {value.currency for line in lines for value in line.values if isinstance(value, Money)}
+    assert len(currencies) < 2, "lines are keyed by their currency"
     return tuple(
         Money(sum((each.amount for each in column), Decimal(0)), column[0].currency)
         if isinstance(column[0], Money)

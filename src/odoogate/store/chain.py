@@ -24,7 +24,7 @@ _to_json = json.JSONEncoder(default=repr).encode
 def extend(execute: Execute, entries: Iterable[Entry]) -> None:
     """Within a writer's transaction."""
     heads = list(execute("SELECT last_id, hash FROM audit_head", {}))
-    if len(heads) != 1:
+    if len(heads) != 1 or not isinstance(heads[0][0], int):
         raise unavailable("it is damaged", "Run odoogate audit verify.")
     last_id, previous = heads[0]
     now = stamp(datetime.now(UTC))

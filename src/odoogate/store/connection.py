@@ -70,5 +70,5 @@ def _postgresql(text: str) -> Engine:
         )
     except ImportError:
         raise GateError(
-            Code.INVALID_CONFIG, "a PostgreSQL store needs the extra: pip install '.[server]'."
+            Code.INVALID_CONFIG, "a PostgreSQL store needs the extra: pip install 'odoogate[server]'."
         ) from None

@@ -34,7 +34,7 @@ class Approvals:
     member: Member
 
     async def inbox(self) -> list[Case]:
-        server, uid = self.team.settings.server, self.person.uid
+        server, uid = await self._server(), self.person.uid
         own = await self.team.store.read(
             lambda database: database.plans.latest(_SHOWN, server=server, uid=uid)
         )
@@ -84,9 +84,12 @@ class Approvals:
         who = (self.person.login, self.team.settings.db or "", "console")
         await self.team.store.append(Entry(*who, word, "", word, (), 0, 0, outcome, plan_id))
 
+    async def _server(self) -> str:
+        return await self.member.session.whole_name(self.team.settings.server)
+
     async def _find(self, plan_id: str) -> Case:
         plan = await self.team.store.get(plan_id)
-        case = await self._case(plan) if plan and plan.server == self.team.settings.server else None
+        case = await self._case(plan) if plan and plan.server == await self._server() else None
         if case is None:
             raise GateError(Code.NOT_FOUND, "there is no such plan for you.")
         return case

@@ -65,6 +65,21 @@ class Team:
             lambda database: database.people.persons(server=self.settings.server, **equal)
         )
 
+    async def strangers(self) -> str | None:
+        """A warning, if the store's people are all of another address or database, and so out of sight."""
+        servers = {
+            person.server for person in await self.store.read(lambda database: database.people.persons())
+        }
+        if not servers or self.settings.server in servers:
+            return None
+        places = (server.partition(" ") for server in sorted(servers))
+        told = "; ".join(
+            f"--url {url}" + (f" --db {db}" if db else " and no database") for url, _, db in places
+        )
+        return (
+            f"The people in this store signed in under other settings, and do not count under these: {told}."
+        )
+
     async def enrol(self, login: str, key: str, face: str) -> Person:
         """Verify a person's key with Odoo, and keep it in place of their last one."""
         if not re.fullmatch(r"[0-9a-f]{40}", key):

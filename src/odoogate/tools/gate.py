@@ -160,7 +160,7 @@ class Gate(Road):
 
     async def look(self, plan: str) -> PlanView:
         """As `plan`, for a person's own page: it is no call of an agent's, and leaves no audit row."""
-        clerk = self._clerk(await self._scope(Call(), None), "look")
+        clerk = await self._clerk(await self._scope(Call(), None), "look")
         return writes.seen_by(clerk, await clerk.look(plan))
 
     async def approve(
@@ -169,21 +169,21 @@ class Gate(Road):
         """Call it only on a person's word, never on an agent's. `by` says who gave it, or where."""
         async with self._audited("approve", Call(operation="approve")) as call:
             self._require_offered(writes.PLAN)
-            clerk = self._clerk(await self._scope(call, None), "approve", progress)
+            clerk = await self._clerk(await self._scope(call, None), "approve", progress)
             return writes.raising(
                 writes.seen_by(clerk, await clerk.decide(plan, approve=True, by=by, second=second))
             )
 
     async def reject(self, plan: str, *, by: str) -> PlanView:
         async with self._audited("reject", Call(operation="reject")) as call:
-            clerk = self._clerk(await self._scope(call, None), "reject")
+            clerk = await self._clerk(await self._scope(call, None), "reject")
             return writes.seen_by(clerk, await clerk.decide(plan, approve=False, by=by))
 
     async def undo(self, plan: str) -> PlanView:
         """A new plan that reverses this one. It always waits for a person."""
         async with self._audited("undo", Call(operation="plan")) as call:
             self._require_offered(writes.PLAN)
-            clerk = self._clerk(await self._scope(call, None), "undo")
+            clerk = await self._clerk(await self._scope(call, None), "undo")
             return writes.seen_by(clerk, await clerk.undo(plan))
 
     async def _table(self, tool: str, /, **arguments: Any) -> Table:

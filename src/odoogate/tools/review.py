@@ -1,6 +1,7 @@
 """For the person who sets the policy: why something can leave, and what the policy names in vain."""
 
 from odoogate.errors import Code, GateError, did_you_mean, near
+from odoogate.odoo.account import Account
 from odoogate.odoo.schema import Model
 from odoogate.policy.exposure import Decision
 from odoogate.policy.rules import EVERY_FIELD
@@ -14,6 +15,8 @@ ERROR, NOTICE = "error", "notice"
 
 
 async def explain(scope: Scope, name: str, path: str | None) -> Table:
+    if not path:
+        name, path = await _apart(scope, name)
     decision = await _of_model(scope, name)
     rows = [_verdict(name, decision)]
     if decision:
@@ -34,6 +37,17 @@ async def explain(scope: Scope, name: str, path: str | None) -> Table:
     )
 
 
+async def _apart(scope: Scope, text: str) -> tuple[str, str | None]:
+    """`res.partner.email` is a field, as a verdict names it; `res.partner.bank` is a model."""
+    if text not in scope.exposure.policy.rules:
+        for model in reversed(scope.exposure.models()):
+            path = text.removeprefix(f"{model}.")
+            readable = path != text and not await scope.session.obstacle(model)
+            if readable and path.partition(".")[0] in (await scope.session.model(model)).fields:
+                return model, path
+    return text, None
+
+
 async def _of_model(scope: Scope, name: str) -> Decision:
     decision = scope.exposure.model(name)
     if not decision:
@@ -48,6 +62,10 @@ async def _of_model(scope: Scope, name: str) -> Decision:
 async def _along(scope: Scope, model: Model, path: str) -> list[Row]:
     name, _, rest = path.partition(".")
     decision = await scope.exposure.field(model, name)
+    if name not in model.fields:
+        decision = Decision(
+            False, decision.reason + did_you_mean(near(name, model.fields)).replace(" ", ". ", 1)
+        )
     rows = [_verdict(f"{model.name}.{name}", decision)]
     relation = model.fields[name].relation if decision else ""
     if not relation:
@@ -79,6 +97,12 @@ async def check_policy(scope: Scope) -> Table:
     named = [name for name, rule in policy.rules.items() if rule.access != "none"]
     for findings in await together(_findings(scope, name) for name in sorted(named)):
         rows += findings
+    groups = {policy.second_approver, *(rule.second_approver for rule in policy.rules.values())}
+    for group in sorted(filter(None, groups)):
+        if not await Account(scope.session).is_group(group):
+            rows.append(
+                (ERROR, None, f"second_approver: this Odoo has no group {group}, so nobody could approve")
+            )
     rows.sort(key=lambda row: row[0] != ERROR)
     note = f"policy {policy.name}: {len(named)} models probed as {scope.identity.login}"
     return Table(("level", "model", "finding"), rows, [note])

@@ -91,16 +91,11 @@ class Road:
             if answer is None:
                 scope = await self._scope(call, given.pop("company", None))
                 answer = await found.run(
-                    self._clerk(scope, tool, progress) if found.offered else scope, **given
+                    await self._clerk(scope, tool, progress) if found.offered else scope, **given
                 )
             call.raise_faults()
             call.count = len(answer.rows) if isinstance(answer, Table) else len(call.ids)
             return answer
-
-    async def log_in_early(self) -> None:
-        """So that the first call need not wait for it. That call is also the one to tell of a fault."""
-        with suppress(Exception):
-            await self._session.identity()
 
     def under(self, policy: Policy, face: str) -> Self:
         """The same user's road under another policy. The caller sees to it that this is no wider."""
@@ -125,7 +120,7 @@ class Road:
                 Code.NOT_EXPOSED, f"{tool.name} is off: the policy grants nothing that it can do."
             )
 
-    def _clerk(self, scope: Scope, tool: str, progress: Progress | None = None) -> "Clerk":
+    async def _clerk(self, scope: Scope, tool: str, progress: Progress | None = None) -> "Clerk":
         from odoogate.changes.clerk import Clerk  # which a process that only reads never loads
 
         async def record(plan: Plan, step: Step) -> None:
@@ -144,7 +139,8 @@ class Road:
                     await progress(sum(each.status == "done" for each in plan.steps), len(plan.steps))
 
         assert self._desk, "only a face with a desk allows changes"
-        return Clerk(scope, self._desk, record, self._running, self._caller.workspace, self._caller.approvals)
+        desk = replace(self._desk, server=await self._session.whole_name(self._desk.server))
+        return Clerk(scope, desk, record, self._running, self._caller.workspace, self._caller.approvals)
 
     async def _scope(self, call: Call, company: str | None, *, despite_slips: bool = False) -> Scope:
         session, policy, caller = self._session, self.policy(), self._caller

@@ -74,11 +74,14 @@ async def serve(settings: Settings) -> None:
         if settings.mcp_api_key:
             settings.credentials()
         await team.open()
+        warnings = [settings.overridden, await team.strangers()]
         listener = _listen(settings.host, settings.port)
     except GateError:
         await team.close()
         raise
     logs.configure()
+    for warning in filter(None, warnings):
+        log.warning("%s", warning)
     if not settings.mcp_api_key and not oauth.is_offered(settings):
         log.warning("keys travel unencrypted, and OAuth is off. Use a TLS proxy, and set ODOOGATE_PUBLIC_URL")
     log.info("serving", extra={"fields": {"console": settings.address, "mcp": f"{settings.address}/mcp"}})

@@ -5,6 +5,7 @@ import time
 from functools import partial
 from urllib.parse import urlsplit
 
+from mcp.server.auth.handlers.authorize import AuthorizationHandler
 from mcp.server.auth.provider import (
     AccessToken,
     AuthorizationCode,
@@ -20,6 +21,7 @@ from mcp.server.auth.routes import create_auth_routes, create_protected_resource
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
@@ -29,7 +31,7 @@ from odoogate.team.team import Team
 from odoogate.team.tokens import LIFETIMES, Kind
 from odoogate.text import one_line
 from odoogate.web.guard import CONTENT_POLICY
-from odoogate.web.pages.page import Visit, page
+from odoogate.web.pages.page import Visit, page, render
 
 _CONSENT_SECONDS = 900
 _UNUSED_SECONDS = 86_400  # a client that nobody consents to is forgotten
@@ -67,6 +69,7 @@ def routes(team: Team) -> list[Route]:
     assert urls.resource_server_url
     provider = Provider(team)
     return [
+        Route("/authorize", partial(_authorize, AuthorizationHandler(provider))),  # before the SDK's own
         *create_auth_routes(
             provider,
             urls.issuer_url,
@@ -79,6 +82,18 @@ def routes(team: Team) -> list[Route]:
         ),
         Route("/consent", page(provider.consent), methods=["GET", "POST"]),
     ]
+
+
+async def _authorize(handler: AuthorizationHandler, request: Request) -> Response:
+    """A fault that cannot be sent back to the assistant is told to the person, as a page."""
+    response = await handler.handle(request)
+    if response.status_code != 400 or "text/html" not in request.headers.get("accept", ""):
+        return response
+    message = (
+        "This server does not know the assistant that sent you here, or its request is faulty. "
+        "Remove the server from the assistant, and add it again."
+    )
+    return render(request, "error.html", 400, message=message)
 
 
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):

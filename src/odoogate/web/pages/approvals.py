@@ -24,7 +24,9 @@ async def _inbox(visit: Visit) -> Response:
     cases = await _approvals(visit).inbox()
     waiting = [case for case in cases if _state(case.plan) is State.PENDING]
     earlier = [case for case in cases if _state(case.plan) is not State.PENDING and not case.second]
-    return visit.render("approvals.html", waiting=waiting, earlier=earlier, state=_state)
+    _, exposure = await visit.team.exposure()
+    unset = visit.is_manager and not (visit.team.fixed or exposure.default or exposure.assigned)
+    return visit.render("approvals.html", unset=unset, waiting=waiting, earlier=earlier, state=_state)
 
 
 async def _plan(visit: Visit) -> Response:

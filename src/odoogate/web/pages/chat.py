@@ -30,7 +30,7 @@ _MOST_FILES = 10
 
 def _chats(visit: Visit) -> Chats:
     if not find_spec("pydantic_ai"):
-        raise GateError(Code.INVALID_CONFIG, "the chat needs the extra: pip install '.[agent]'.")
+        raise GateError(Code.INVALID_CONFIG, "the chat needs the extra: pip install 'odoogate[agent]'.")
     return Chats(visit.team, visit.person)
 
 
