@@ -1,9 +1,12 @@
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from itertools import product
 
 import pytest
 from support.checks import refusal
+
+from odoogate.reports.ledger import Ledger
 
 pytestmark = pytest.mark.on("19-json2", "14")
 
@@ -98,3 +101,23 @@ async def test_ageing_goes_through_the_items_settled_later_and_not_the_whole_led
     monkeypatch.setattr("odoogate.limits.RELATED_IDS", max(items - 1, len(whole.rows)))
     monkeypatch.setattr("odoogate.query.hops.FEW", 1)
     assert (await gate.report("aged_receivables")).rows == whole.rows
+
+
+async def test_among_many_partners_the_first_rows_and_the_totals_are_the_same(ask, monkeypatch):
+    async def counted(*arguments):
+        rankings.append(await leading(*arguments))
+        return rankings[-1]
+
+    gate, leading, rankings = await ask("bookkeeper"), Ledger.leading, []
+    monkeypatch.setattr(Ledger, "leading", counted)
+    for name, day, limit in product(
+        ("aged_receivables", "aged_payables"), ("today", "-20d", "-41d", "-75d"), (1, 3)
+    ):
+        whole = await gate.report(name, as_of=day, limit=limit)
+        with monkeypatch.context() as patched:
+            patched.setattr("odoogate.reports.ledger.MANY_PARTNERS", 2)
+            first = await gate.report(name, as_of=day, limit=limit)
+        # Partners with the same total may be in another order.
+        assert [row[-1] for row in first.rows] == [row[-1] for row in whole.rows], (name, day)
+        assert set(first.rows) <= set((await gate.report(name, as_of=day, limit=500)).rows), (name, day)
+    assert sum(map(bool, rankings)) >= 4

@@ -21,6 +21,11 @@ class Total(NamedTuple):
     function: str
 
 
+class Rank(NamedTuple):
+    total: Total
+    direction: str = "desc"  # NULL counts as largest
+
+
 class Group(NamedTuple):
     keys: tuple[Any, ...]  # a period is its first instant, as Odoo stores it
     size: int

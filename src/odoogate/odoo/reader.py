@@ -8,7 +8,7 @@ from odoogate.errors import Code, GateError
 from odoogate.odoo.backend import Backend, MissingMethodError
 from odoogate.odoo.dialect import Dialect
 from odoogate.odoo.domains import Domain, all_of, leaf
-from odoogate.odoo.groups import Group, Key, Total, as_group, as_key, labelled_keys
+from odoogate.odoo.groups import Group, Key, Rank, Total, as_group, as_key, labelled_keys
 from odoogate.odoo.schema import NUMBER, TIME, Field, Model
 from odoogate.odoo.selection import Record, Selection
 from odoogate.tasks import together
@@ -128,12 +128,12 @@ class Reader:
         keys: Sequence[Key],
         totals: Sequence[Total],
         limit: int,
-        largest: Total | None = None,
+        rank: Rank | None = None,
     ) -> list[Group]:
-        """Up to `limit` groups: those with the `largest` total first, NULL counting as largest."""
+        """Up to `limit` groups: the first by `rank`, or any."""
         if self.dialect.formatted_groups:
             try:
-                return await self._formatted_groups(model, domain, keys, totals, limit, largest)
+                return await self._formatted_groups(model, domain, keys, totals, limit, rank)
             except MissingMethodError:
                 self.dialect.formatted_groups = False
         aliases = {total: f"total_{position}" for position, total in enumerate(totals)}
@@ -147,7 +147,7 @@ class Reader:
             or ["id"],
             groupby=[key.spec for key in keys],
             limit=most,
-            orderby=f"{aliases[largest]} desc" if largest else False,
+            orderby=f"{aliases[rank.total]} {rank.direction}" if rank else False,
             lazy=False,
         )
         if len(rows) == most < limit:
@@ -166,7 +166,7 @@ class Reader:
         keys: Sequence[Key],
         totals: Sequence[Total],
         limit: int,
-        largest: Total | None,
+        rank: Rank | None,
     ) -> list[Group]:
         specs = {total: f"{total.field.name}:{total.function}" for total in totals}
         rows = await self._frugal._call(
@@ -176,7 +176,8 @@ class Reader:
             groupby=[key.spec for key in keys],
             aggregates=["__count", *specs.values()],
             limit=limit,
-            order=f"{specs[largest]} desc" if largest else "__count",  # its own joins related records
+            # Odoo's own order would join the related records.
+            order=f"{specs[rank.total]} {rank.direction}" if rank else "__count",
         )
         return [
             as_group(row, [as_key(key, row[key.spec]) for key in keys], list(specs.values())) for row in rows

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from odoogate import limits
 from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import Domain, all_of, leaf
-from odoogate.odoo.groups import Group, Key, Total
+from odoogate.odoo.groups import Group, Key, Rank, Total
 from odoogate.odoo.reader import EchoError
 from odoogate.odoo.schema import TIME, Field, Model
 from odoogate.odoo.selection import Link, Record
@@ -74,8 +74,8 @@ class Grouping:
                     raise
         return await self._merge(await self._per_company(domain, from_rows=True))
 
-    async def largest(self, domain: Domain, by: Measure, count: int) -> list[Tally] | None:
-        """The `count` groups that are largest `by` a measure, if Odoo can pick them itself.
+    async def largest(self, domain: Domain, by: Measure, count: int, sign: int = 1) -> list[Tally] | None:
+        """The `count` groups that are largest `by` a measure times `sign`, if Odoo can pick them itself.
 
         Amounts that are converted for each company give that many for each.
         """
@@ -87,9 +87,10 @@ class Grouping:
             return None
         total = Total(by.field, "sum") if by.field else Total(self.model.fields["id"], "count")
         totals = list(dict.fromkeys([*self._totals, total]))
+        rank = Rank(total, "desc" if sign > 0 else "asc")
         try:
             found = await together(
-                scope.reader.working.groups(self.model.name, part, self._keys, totals, count, total)
+                scope.reader.working.groups(self.model.name, part, self._keys, totals, count, rank)
                 for scope, part in self._runs(domain)
             )
             groups = [group for some in found for group in some]

@@ -4,23 +4,18 @@ Today's open items do not give a past day's debts. An item's balance on that day
 now, plus whatever was reconciled against it later, or with a draft entry, which Odoo 19 allows.
 """
 
-from collections.abc import Iterator
-from datetime import date, timedelta
-from decimal import Decimal
+from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
 from odoogate.errors import Code, GateError
 from odoogate.odoo.domains import all_of, any_of, leaf
-from odoogate.odoo.selection import Link
 from odoogate.query.scope import Scope
 from odoogate.query.table import Money, Table
-from odoogate.reports.figures import Line, largest_first, look_up, ranked, totals
+from odoogate.reports.figures import largest_first, look_up, ranked, rows_shown, totals
+from odoogate.reports.ledger import LAST_DAYS, TITLES, Amount, Ledger, as_money
 from odoogate.reports.report import Need, Report, Request
 from odoogate.tasks import together
-
-_TITLES = ("not_due", "1-30", "31-60", "61-90", "91-120", "older")
-_LAST_DAYS = (0, 30, 60, 90, 120)  # how overdue the items of each column but the last can be
 
 
 class _Side(NamedTuple):
@@ -28,13 +23,6 @@ class _Side(NamedTuple):
     internal_type: str  # the same, up to Odoo 15
     sign: int
     meaning: str
-
-
-class _Amount(NamedTuple):
-    partner: Link | None
-    company: Link | None
-    column: int
-    money: Money
 
 
 async def _aged(side: _Side, scope: Scope, request: Request) -> Table:
@@ -46,15 +34,15 @@ async def _aged(side: _Side, scope: Scope, request: Request) -> Table:
         ("date", "<=", as_of),
         *request.matching("partner_id"),
     ]
-    found = await together(
-        [
-            *(_open_now(scope, items, as_of, column) for column in range(len(_TITLES))),
-            *(_settled_later(scope, items, as_of, sign, accounts) for sign in (1, -1)),
-        ]
-    )
-    lines = largest_first(_lines([amount for some in found for amount in some], side.sign), -1)
+    ledger = Ledger(scope, items, as_of, side.sign)
+    jobs = [ledger.crowded(), *(_settled_later(scope, items, as_of, sign, accounts) for sign in (1, -1))]
+    answers: list[Any] = await together(jobs)
+    crowded, later = answers[0], answers[1] + answers[2]
+    first = await ledger.leading(later, crowded, rows_shown(scope, request.limit)) if crowded else None
+    lines, wholes = first or (await ledger.everyone(later), None)
     notes = [f"{side.meaning} at the end of {as_of}, by days overdue then; posted items, in company currency"]
-    return await ranked(scope, ("partner", *_TITLES, "total"), lines, "res.partner", request.limit, notes)
+    columns = ("partner", *TITLES, "total")
+    return await ranked(scope, columns, largest_first(lines, -1), "res.partner", request.limit, notes, wholes)
 
 
 async def _require_whole_ledger(scope: Scope) -> None:
@@ -74,21 +62,9 @@ async def _accounts(scope: Scope, side: _Side) -> list[Any]:
     return [row[0] for row in await look_up(scope, model.name, [(field, "=", getattr(side, field))], ["id"])]
 
 
-async def _open_now(scope: Scope, items: list[Any], as_of: date, column: int) -> list[_Amount]:
-    def within(field: str) -> list[Any]:
-        newer = [(field, ">=", as_of - timedelta(_LAST_DAYS[column]))] if column < len(_LAST_DAYS) else []
-        return newer + ([(field, "<", as_of - timedelta(_LAST_DAYS[column - 1]))] if column else [])
-
-    # An item with no due date is due on its own date.
-    due = ["|", within("date_maturity"), [("date_maturity", "=", False), *within("date")]]
-    domain = [*items, ("amount_residual", "!=", 0), *due]
-    tallies = await totals(scope, "account.move.line", domain, ["partner_id"], ["amount_residual:sum"])
-    return [_Amount(tally.keys[0], tally.company, column, _money(tally.values[0])) for tally in tallies]
-
-
 async def _settled_later(
     scope: Scope, items: list[Any], as_of: date, sign: int, accounts: list[int]
-) -> list[_Amount]:
+) -> list[Amount]:
     link, other = ("debit_move_id", "credit_move_id")[::sign]
     keys = [f"{link}.{key}" for key in ("partner_id", "company_id", "date_maturity:day", "date:day")]
     # These joins only spare reading the whole ledger. What counts is decided by `items`, as the user.
@@ -102,31 +78,10 @@ async def _settled_later(
     for tally in await totals(scope, "account.partial.reconcile", domain, keys, ["amount:sum"], candidates):
         partner, company, due, booked = tally.keys
         overdue = (as_of - date.fromisoformat(due or booked)).days
-        money = _money(tally.values[0])
-        column = sum(overdue > days for days in _LAST_DAYS)
-        amounts.append(_Amount(partner, company, column, Money(sign * money.amount, money.currency)))
+        money = as_money(tally.values[0])
+        column = sum(overdue > days for days in LAST_DAYS)
+        amounts.append(Amount(partner, company, column, Money(sign * money.amount, money.currency)))
     return amounts
-
-
-def _lines(amounts: list[_Amount], sign: int) -> Iterator[Line]:
-    sums: dict[tuple[Any, ...], tuple[_Amount, list[Decimal]]] = {}
-    for amount in amounts:
-        key = (
-            amount.partner and amount.partner.id,
-            amount.company and amount.company.id,
-            amount.money.currency,
-        )
-        zero = abs(amount.money.amount) * 0  # with the currency's decimals
-        sums.setdefault(key, (amount, [zero] * len(_TITLES)))[1][amount.column] += sign * amount.money.amount
-    for first, columns in sums.values():
-        if any(columns):
-            values = tuple(Money(Decimal(value), first.money.currency) for value in (*columns, sum(columns)))
-            yield Line(first.partner, first.company, values)
-
-
-def _money(cell: object) -> Money:
-    assert isinstance(cell, Money)
-    return cell
 
 
 def _report(name: str, side: _Side) -> Report:

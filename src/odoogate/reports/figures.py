@@ -48,6 +48,21 @@ async def leading(
     return lines_of(picked), [Line(None, tally.company, tuple(tally.values)) for tally in whole]
 
 
+async def largest(
+    scope: Scope,
+    model: str,
+    domain: list[Any],
+    key: str,
+    measure: str,
+    unchecked: Domain,
+    count: int,
+    sign: int,
+) -> list[Tally] | None:
+    """So many groups with the largest measure times `sign`, if Odoo can pick them."""
+    grouping, runnable = await _checked(scope, model, domain, [key], [measure], unchecked)
+    return await grouping.largest(runnable, grouping.measures[0], count, sign)
+
+
 async def _checked(
     scope: Scope,
     model: str,
@@ -104,7 +119,7 @@ async def ranked(
         sections[line.section].append(line)
     # Take from each company in turn: their amounts cannot be ranked against each other.
     in_turn = [line for rank in zip_longest(*sections.values()) for line in rank if line]
-    chosen = in_turn[: bounded(scope, scope.call.model or "", limit, _USUAL_ROWS, limits.GROUPS)]
+    chosen = in_turn[: rows_shown(scope, limit)]
     names = await refs(scope, relation, (line.key for line in chosen if isinstance(line.key, Link)))
     companies = await refs(scope, "res.company", (line.company for line in lines if line.company))
     several = len(sections) > 1
@@ -131,6 +146,10 @@ async def ranked(
         [*["total: 0"] * (not lines), *notes, *cut, *room.notes, *scope.call.notes],
         total,
     )
+
+
+def rows_shown(scope: Scope, limit: int | None) -> int:
+    return bounded(scope, scope.call.model or "", limit, _USUAL_ROWS, limits.GROUPS)
 
 
 def largest_first(lines: Iterable[Line], position: int) -> list[Line]:
