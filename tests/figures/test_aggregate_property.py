@@ -161,7 +161,16 @@ async def test_random_groups_and_measures_equal_a_plain_computation(books, ask, 
         assert all(row in rows for row in cells(top, [*keys, *measures])), asked
 
 
+@pytest.fixture
+def always_buckets(odoo, monkeypatch):
+    if odoo.version < 19:
+        pytest.skip("buckets need an aggregate of Odoo 19")
+    monkeypatch.setattr(buckets, "MANY", 1)
+    monkeypatch.setattr(buckets, "LEAST_SHARE", 1)
+
+
 @pytest.mark.on("19-json2")
+@pytest.mark.usefixtures("always_buckets")
 async def test_totals_by_buckets_of_customers_equal_a_plain_computation(books, ask, monkeypatch):
     async def counted(*arguments):
         sortings.append(await by_buckets(*arguments))
@@ -169,8 +178,6 @@ async def test_totals_by_buckets_of_customers_equal_a_plain_computation(books, a
 
     model, by_buckets, sortings = "sale.order", Grouping._by_buckets, []
     monkeypatch.setattr(Grouping, "_by_buckets", counted)
-    monkeypatch.setattr(buckets, "MANY", 1)
-    monkeypatch.setattr(buckets, "LEAST_SHARE", 1)
     gate, records, chance = await ask(USER), list(read(books, model)), random.Random(model)
     assert HIDDEN in [record["partner_id.country_id"] for record in records]
     for _ in range(30):
@@ -187,13 +194,12 @@ async def test_totals_by_buckets_of_customers_equal_a_plain_computation(books, a
 
 
 @pytest.mark.on("19-json2")
-async def test_an_order_that_changes_hands_between_two_buckets_counts_once(odoo, connect, proxy, monkeypatch):
+@pytest.mark.usefixtures("always_buckets")
+async def test_an_order_that_changes_hands_between_two_buckets_counts_once(odoo, connect, proxy):
     def hand_over(exchange):
         odoo.call("sale.order", "write", [order], {"partner_id": newcomer})
         exchange.forward()
 
-    monkeypatch.setattr(buckets, "MANY", 1)
-    monkeypatch.setattr(buckets, "LEAST_SHARE", 1)
     first, newcomer = odoo.call("res.partner", "create", [{"name": "Before"}, {"name": "After"}])
     order = odoo.call("sale.order", "create", {"partner_id": first})
     gate = await connect(url=proxy.url)

@@ -193,6 +193,8 @@ async def test_a_policy_can_refuse_every_path(world, open_gate):
 async def test_a_column_along_a_path_is_the_same_beside_a_field_that_odoo_computes_with_all_rights(
     odoo, seller
 ):
+    if not odoo.has("sale.order.line", "qty_invoiced_posted"):
+        pytest.skip("this Odoo lacks the field that shows it")
     order, invoice = odoo.compute(INVOICED_BY_ANOTHER)
     assert not odoo.call("account.move", "search", [("id", "=", invoice)], user="seller")
     for beside in ("name", "amount_to_invoice"):
