@@ -7,6 +7,7 @@ import io
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -225,7 +226,10 @@ def normalise_url(text: str) -> str:
 
 def _overridden(flags: _Layer, config: _Layer, environment: _Layer) -> str | None:
     def differs(name: str) -> bool:
-        return bool(str(config.values[name]).rstrip("/") != environment.values[name].rstrip("/"))
+        with suppress(GateError):  # an address that loses need not be a good one
+            if name == "url":
+                return config.url != environment.url
+        return bool(str(config.values[name]) != environment.values[name])
 
     both = [name for name in environment.values if name in config.values and name not in flags.values]
     lost = ", ".join(VARIABLES[name] for name in both if differs(name))

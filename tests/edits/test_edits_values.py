@@ -195,3 +195,18 @@ async def test_odoos_refusal_is_of_use_and_names_no_other_record(odoo, world, ga
         text = await refusal(call, Code.ODOO_VALIDATION_ERROR)
         assert words in text
         assert not [word for word in other.split() if word in text]
+
+
+async def test_a_name_is_matched_as_it_is_spelt_alone_or_among_others(odoo, world, gate):
+    word = unique()
+    names = [f"{word} {each}" for each in ("Maße", "Masse", "Fußmatte", "İnce")]
+    products = [make(odoo, "product.product", name=name) for name in names]
+    for count in (1, 4):
+        id_ = made(await gate.create_draft(ORDER, order(world, *({"product_id": n} for n in names[:count]))))
+        lines = odoo.rows("sale.order.line", [("order_id", "=", id_)], ["product_id"])
+        assert [line["product_id"][0] for line in lines] == products[:count]
+    for odd in ("a\0b", "a\ud800"):
+        lines = [{"product_id": name} for name in (odd, *names)]
+        assert "cannot store" in await refusal(
+            gate.create_draft(ORDER, order(world, *lines)), Code.INVALID_INPUT
+        )

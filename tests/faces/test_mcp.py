@@ -94,6 +94,7 @@ def test_a_client_that_reads_late_and_over_sockets_gets_every_reply_whole(socket
     guide = {"name": "odoo_read_resource", "arguments": {"uri": "odoo://domain-syntax"}}
     pairs = [socket.socketpair() for _ in range(sockets)]
     (sending, source), (receiving, sink) = pairs[0], pairs[-1]
+    sink.setblocking(sink is source)
     with subprocess.Popen(COMMAND, stdin=source, stdout=sink) as server, source, sink, sending, receiving:
         receiving.settimeout(60)
         if receiving is not sending:

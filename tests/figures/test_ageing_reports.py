@@ -117,7 +117,5 @@ async def test_among_many_partners_the_first_rows_and_the_totals_are_the_same(as
         with monkeypatch.context() as patched:
             patched.setattr("odoogate.reports.ledger.MANY_PARTNERS", 2)
             first = await gate.report(name, as_of=day, limit=limit)
-        # Partners with the same total may be in another order.
-        assert [row[-1] for row in first.rows] == [row[-1] for row in whole.rows], (name, day)
-        assert set(first.rows) <= set((await gate.report(name, as_of=day, limit=500)).rows), (name, day)
+        assert first.rows == whole.rows, (name, day)
     assert sum(map(bool, rankings)) >= 4

@@ -134,6 +134,7 @@ class Reading:
         """The records that many lines name, in a few requests. A wrong name is told with its line."""
         related = await self.scope.session.model(link.relation)
         await self._look_for(related, ids_in(values))
+        values = [value for value in values if isinstance(value, str) and value.isprintable()]
         names = sorted(
             {value.strip() for value in values if _is_name(value) and not REFERENCE.fullmatch(value)}
         )

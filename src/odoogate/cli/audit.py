@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -82,6 +82,8 @@ def _edge(typed: str | None, which: str) -> datetime | None:
     if typed is None:
         return None
     moment = getattr(Calendar(None).span(typed), which)
+    if which == "end" and typed.count(":") == 1:  # a minute, of which that span is the first second
+        moment += timedelta(seconds=59)
     return moment if isinstance(moment, datetime) else datetime.combine(moment, time.min)
 
 

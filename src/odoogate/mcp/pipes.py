@@ -44,7 +44,10 @@ class _Lines:
 
     def _send(self, content: bytes) -> None:
         while content:
-            content = content[os.write(self._sink, content) :]
+            try:
+                content = content[os.write(self._sink, content) :]
+            except BlockingIOError:  # the client has made it non-blocking
+                select.select([], [self._sink], [])
 
 
 @contextmanager

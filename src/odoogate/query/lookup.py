@@ -110,12 +110,12 @@ async def _tagged(scope: Scope, model: Model, texts: list[str]) -> dict[str, lis
     tags = [tag for text in texts if (tag := re.fullmatch(rf"(.+) #({_ID})", text, re.DOTALL))]
     shown = await refs(scope, model.name, (Link(int(tag[2])) for tag in tags))
     meant = ((tag, shown[int(tag[2])]) for tag in tags)
-    return {tag[0]: [ref] for tag, ref in meant if ref.name and ref.name.casefold() == tag[1].casefold()}
+    return {tag[0]: [ref] for tag, ref in meant if ref.name and ref.name.lower() == tag[1].lower()}
 
 
 def _words(text: str) -> set[str]:
     coded = re.match(r"\[(.+?)\] ", text)  # as Odoo shows a product
-    return {text.casefold(), *([coded[1].casefold()] if coded else [])}
+    return {text, *([coded[1]] if coded else [])}
 
 
 def _called(text: str, fields: list[Field]) -> Domain:
@@ -126,12 +126,12 @@ def _called(text: str, fields: list[Field]) -> Domain:
 
 def _bearers(text: str, fields: list[Field], records: list[Record]) -> list[int]:
     """Odoo 14 cuts the text to a short field's size, so "germany" finds the country with code GE."""
-    words = _words(text)
+    words = {word.lower() for word in _words(text)}  # casefold would take Maße for Masse
     return [
         record["id"]
         for record in records
         if str(record["id"]) == text
-        or any(record[field.name].casefold() in words for field in fields if record[field.name])
+        or any(record[field.name].lower() in words for field in fields if record[field.name])
     ]
 
 

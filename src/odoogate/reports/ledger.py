@@ -73,7 +73,8 @@ class Ledger:
     async def _leaders(self, later: list[Amount], company: int, count: int) -> list[Line]:
         """Odoo ranks by what is open now, so those who have settled something since are ranked here.
 
-        There are none unless all owe something: a partner whose total is 0 may have a line or not.
+        There are none unless all owe something, since a partner whose total is 0 may have a line or not, and
+        more than those whom Odoo left out, since it chooses freely among equals.
         """
         settled = [each for each in later if _id(each.company) == company]
         moved = sorted({each.partner.id for each in settled if each.partner})
@@ -82,14 +83,16 @@ class Ledger:
             for negate in (False, True)
         )
         asked = (self.scope, _ITEM, self._open)
-        # One more, since the items without a partner are among the others, whatever was settled of them.
-        first = await largest(*asked, "partner_id", _RESIDUAL, others, count + 1, self.sign)
+        # One to tell a tie by, and one for the items without a partner, whatever was settled of them.
+        first = await largest(*asked, "partner_id", _RESIDUAL, others, count + 2, self.sign)
         if first is None:
             return []
         tallies = [*first, *(await totals(*asked, ["partner_id"], [_RESIDUAL], these) if moved else ())]
         amounts = [each for each in (*settled, *(_amount(tally, 0) for tally in tallies)) if each.partner]
         lines = largest_first(self._lines(amounts), -1)[:count]
-        return lines if len(lines) == count and lines[-1].values[-1].amount > 0 else []
+        least = [self.sign * as_money(tally.values[0]).amount for tally in first]
+        unseen = max(0, min(least)) if len(first) == count + 2 else 0
+        return lines if len(lines) == count and lines[-1].values[-1].amount > unseen else []
 
     @property
     def _open(self) -> list[Any]:
