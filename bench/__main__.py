@@ -23,7 +23,7 @@ def progress(message):
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--rounds", type=int, default=15, help="of the reads; the rest runs a third as often")
-    parser.add_argument("--alone", action="store_true", help="only odoogate and direct calls")
+    parser.add_argument("--alone", action="store_true", help="only odoogate, the relay and direct calls")
     parser.add_argument(
         "--soak", action="store_true", help=f"also memory after {SOAK:,} calls to each server"
     )
