@@ -1,4 +1,4 @@
-"""One change of each kind, through the faces that can ask for it or approve it."""
+"""Quotations and a bill, through the faces that can ask for a change or approve it."""
 
 import re
 from itertools import count

@@ -9,11 +9,13 @@ from mcp import Client, StdioServerParameters
 pytestmark = pytest.mark.on("19-json2")
 
 # Passing either ends the process.
-CAPPED = (
-    "import resource as r; r.setrlimit(r.RLIMIT_DATA, (600 * 2**20,) * 2); r.setrlimit(r.RLIMIT_CPU, (20, "
-    "20))\n"
-    "from odoogate.cli import main; main()"
-)
+CAPPED = """
+import resource
+resource.setrlimit(resource.RLIMIT_DATA, (600 * 2**20,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+from odoogate.cli import main
+main()
+"""
 MANY, NAME = 100_000, ["name", "=", "x"]
 KEYS = {f"key{number}": 1 for number in range(10_000)}
 PARTNER, ORDER = {"model": "res.partner"}, {"model": "sale.order"}

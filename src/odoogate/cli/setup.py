@@ -39,7 +39,8 @@ def _connect(settings: "Settings", flags: Mapping[str, Any]) -> None:
         typer.echo("\nNo setting was stored. Run `odoogate setup` again, and give the corrected value there.")
         raise typer.Exit(1)
     file = config_file.store(document, settings.home)
-    (settings.home / "workspace").mkdir(mode=0o700, exist_ok=True)
+    if not tested.workspace:
+        tested.workspace_folder.mkdir(mode=0o700, exist_ok=True)
     typer.echo(f"\nStored in {file}, for this user alone: {', '.join(document)}.")
 
 

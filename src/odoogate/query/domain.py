@@ -54,8 +54,7 @@ def parse_domain(given: object, note: Callable[[str], None]) -> Tree[Condition]:
 
 def decode(text: str, what: str, shape: str) -> Any:
     """JSON text, or Python text that holds only literals."""
-    if len(text) > limits.ARGUMENT_CHARS:
-        raise GateError(Code.TOO_LARGE, f"{what} is over {limits.ARGUMENT_CHARS} characters. Shorten it.")
+    require_short(text, what)
     try:
         value = _literal(text.strip() or "[]")
         return _literal(value) if isinstance(value, str) else value  # encoded twice
@@ -65,6 +64,11 @@ def decode(text: str, what: str, shape: str) -> Any:
         ) from None
     except (RecursionError, MemoryError):
         raise _too_deep() from None
+
+
+def require_short(text: str, what: str) -> None:
+    if len(text) > limits.ARGUMENT_CHARS:
+        raise GateError(Code.TOO_LARGE, f"{what} is over {limits.ARGUMENT_CHARS} characters. Shorten it.")
 
 
 def unquoted(name: str) -> str:

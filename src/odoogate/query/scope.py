@@ -116,12 +116,10 @@ class Scope:
         decision = self.exposure.model(name)
         if decision:
             return await self.session.model(name)
-        hint = did_you_mean(near(name, self.exposure.models(), 0.7))
-        advice = hint or " odoo_server_info lists the exposed models."
-        if not self.exposure.models():
-            advice = (
-                " No model is: whoever manages odoogate has to give this user a policy that exposes some."
-            )
+        if exposed := self.exposure.models():
+            advice = did_you_mean(near(name, exposed, 0.7)) or " odoo_server_info lists the exposed models."
+        else:
+            advice = " No model is exposed: whoever manages odoogate has to give this user a policy."
         if not MODEL_NAME.fullmatch(name):
             raise invalid(f"{quoted(name)} is not a technical model name, like sale.order.{advice}")
         raise GateError(Code.NOT_EXPOSED, f"{name} is not exposed: {decision.reason}.{advice}")

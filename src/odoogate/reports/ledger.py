@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 from odoogate.odoo.domains import EVERYTHING, Domain, all_of, among, any_of, leaf
 from odoogate.odoo.selection import Link
 from odoogate.query.scope import Scope
+from odoogate.query.states import identity_of
 from odoogate.query.table import Money
 from odoogate.query.tally import Tally
 from odoogate.reports.figures import Line, largest, largest_first, totals
@@ -61,7 +62,7 @@ class Ledger:
         theirs += [
             each
             for each in later
-            if _id(each.company) not in crowded or not each.partner or each.partner.id in ids
+            if identity_of(each.company) not in crowded or not each.partner or each.partner.id in ids
         ]
         lines = self._lines(theirs)
         wholes = self._lines([each._replace(partner=None) for each in (*whole, *later)])
@@ -76,7 +77,7 @@ class Ledger:
         There are none unless all owe something, since a partner whose total is 0 may have a line or not, and
         more than those whom Odoo left out, since it chooses freely among equals.
         """
-        settled = [each for each in later if _id(each.company) == company]
+        settled = [each for each in later if identity_of(each.company) == company]
         moved = sorted({each.partner.id for each in settled if each.partner})
         these, others = (
             all_of(leaf("company_id", "=", company), among("partner_id", moved, negate=negate))
@@ -117,7 +118,7 @@ class Ledger:
     def _lines(self, amounts: list[Amount]) -> list[Line]:
         sums: dict[tuple[Any, ...], tuple[Amount, list[Decimal]]] = {}
         for each in amounts:
-            key = (_id(each.partner), _id(each.company), each.money.currency)
+            key = (identity_of(each.partner), identity_of(each.company), each.money.currency)
             zero = abs(each.money.amount) * 0  # with the currency's decimals
             sums.setdefault(key, (each, [zero] * len(TITLES)))[1][each.column] += (
                 self.sign * each.money.amount
@@ -137,7 +138,3 @@ def _amount(tally: Tally, column: int) -> Amount:
 def _line(first: Amount, columns: list[Decimal]) -> Line:
     values = tuple(Money(Decimal(value), first.money.currency) for value in (*columns, sum(columns)))
     return Line(first.partner, first.company, values)
-
-
-def _id(link: Link | None) -> int | None:
-    return link.id if link else None

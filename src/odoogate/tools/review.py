@@ -51,10 +51,7 @@ async def _apart(scope: Scope, text: str) -> tuple[str, str | None]:
 async def _of_model(scope: Scope, name: str) -> Decision:
     decision = scope.exposure.model(name)
     if not decision:
-        return Decision(
-            False,
-            decision.reason + did_you_mean(near(name, scope.exposure.models(), 0.8)).replace(" ", ". ", 1),
-        )
+        return _hinted(decision, near(name, scope.exposure.models(), 0.8))
     obstacle = await scope.session.obstacle(name)
     return Decision(False, _obstacle(obstacle)) if obstacle else decision
 
@@ -63,9 +60,7 @@ async def _along(scope: Scope, model: Model, path: str) -> list[Row]:
     name, _, rest = path.partition(".")
     decision = await scope.exposure.field(model, name)
     if name not in model.fields:
-        decision = Decision(
-            False, decision.reason + did_you_mean(near(name, model.fields)).replace(" ", ". ", 1)
-        )
+        decision = _hinted(decision, near(name, model.fields))
     rows = [_verdict(f"{model.name}.{name}", decision)]
     relation = model.fields[name].relation if decision else ""
     if not relation:
@@ -76,6 +71,10 @@ async def _along(scope: Scope, model: Model, path: str) -> list[Row]:
     if rest and target:
         return rows + await _along(scope, await scope.session.model(relation), rest)
     return [*rows, _verdict(f"{relation}.{rest}" if rest else f"names of {relation}", target)]
+
+
+def _hinted(refusal: Decision, matches: list[str]) -> Decision:
+    return Decision(False, refusal.reason + did_you_mean(matches).replace(" ", ". ", 1))
 
 
 def _verdict(what: str, decision: Decision) -> Row:

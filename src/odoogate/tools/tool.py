@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal
 
-from odoogate import limits
 from odoogate.changes.view import PlanView
 from odoogate.errors import Code, GateError, did_you_mean, invalid, near, quoted
-from odoogate.query.domain import decode, unquoted
+from odoogate.query.domain import decode, require_short, unquoted
 from odoogate.query.scope import Call
 from odoogate.query.table import Result
 
@@ -152,9 +151,7 @@ def _names(name: str, value: Any) -> list[str]:
 def _bounded(name: str, value: Any) -> Any:
     """Its own parser reads it. A real list or object is held to the size that it may have as text."""
     with suppress(RecursionError, ValueError):  # that parser says what is wrong
-        text = value if isinstance(value, str) else _compact(value)
-        if len(text) > limits.ARGUMENT_CHARS:
-            raise GateError(Code.TOO_LARGE, f"{name} is over {limits.ARGUMENT_CHARS} characters. Shorten it.")
+        require_short(value if isinstance(value, str) else _compact(value), name)
     return value
 
 
